@@ -1,0 +1,106 @@
+import { dirname, relative, resolve, sep } from 'node:path';
+import js from '@eslint/js';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const SOURCE = ['src/**/*.ts', 'workflows/**/*.ts', 'activities/**/*.ts'];
+
+// Each layer, and the layers that it may import. Files directly in src/ are the composition root.
+const LAYERS = {
+  'src/domain': [],
+  'src/jsonrpc': [],
+  'src/a2a': ['jsonrpc', 'domain'],
+  'src/http': ['a2a', 'jsonrpc', 'domain'],
+  'src/hosts': ['http', 'a2a', 'jsonrpc', 'domain'],
+  'src/nest': ['root', 'http', 'a2a', 'jsonrpc', 'domain'],
+  'src/cli': ['root', 'nest', 'hosts', 'http', 'a2a', 'jsonrpc', 'domain'],
+  'src/temporal': ['domain'],
+  'src/model': ['domain'],
+  'src/sandbox': ['domain'],
+  'src/store': ['domain'],
+  'src/webhooks': ['domain'],
+  activities: ['domain'],
+  workflows: ['domain'],
+};
+
+// The layers that may import no package but these.
+const PACKAGES = {
+  'src/domain': [],
+  'src/jsonrpc': [],
+  workflows: ['@temporalio/workflow', '@temporalio/common'],
+};
+
+function layerOf(path) {
+  const [top, next] = relative(import.meta.dirname, path).split(sep);
+  if (top !== 'src') return top;
+  return `src/${next}` in LAYERS ? next : 'root';
+}
+
+const importsRunOneWay = {
+  meta: { type: 'problem', schema: [] },
+  create(context) {
+    const own = layerOf(context.filename);
+    const folder = own in LAYERS ? own : `src/${own}`;
+    if (!(folder in LAYERS)) return {};
+    const check = (node) => {
+      const target = node.source?.value;
+      if (typeof target !== 'string') return;
+      const isPackage = !target.startsWith('.');
+      const layer = isPackage ? target : layerOf(resolve(dirname(context.filename), target));
+      const isActivityType =
+        own === 'workflows' && layer === 'activities' && node.importKind === 'type';
+      const allowed = isPackage
+        ? (PACKAGES[folder]?.includes(target) ?? true)
+        : layer === own || isActivityType || LAYERS[folder].includes(layer);
+      if (!allowed) context.report({ node, message: `${folder} may not import ${layer}.` });
+    };
+    return {
+      ImportDeclaration: check,
+      ImportExpression: check,
+      ExportAllDeclaration: check,
+      ExportNamedDeclaration: check,
+    };
+  },
+};
+
+export default tseslint.config(
+  { ignores: ['dist', 'coverage', 'out', '.sparc', '.venv'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    extends: [tseslint.configs.recommended],
+    rules: {
+      '@typescript-eslint/no-unused-vars': [
+        'error',
+        { argsIgnorePattern: '^_', ignoreRestSiblings: true },
+      ],
+    },
+  },
+  {
+    files: SOURCE,
+    extends: [tseslint.configs.recommendedTypeCheckedOnly],
+    languageOptions: { parserOptions: { projectService: true } },
+    plugins: { sparc: { rules: { 'imports-run-one-way': importsRunOneWay } } },
+    rules: {
+      'sparc/imports-run-one-way': 'error',
+      '@typescript-eslint/consistent-type-imports': 'error',
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+      'no-restricted-properties': [
+        'error',
+        {
+          object: 'process',
+          property: 'env',
+          message: 'Only src/config.ts reads the environment.',
+        },
+      ],
+    },
+  },
+  { files: ['src/config.ts'], rules: { 'no-restricted-properties': 'off' } },
+  // Tests read JSON off the wire, where a type would only repeat the assertion.
+  { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+);

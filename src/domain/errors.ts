@@ -1,0 +1,29 @@
+/** A dependency is down. The same call may succeed later. */
+export class UnavailableError extends Error {
+  override readonly name = 'UnavailableError';
+
+  constructor(
+    readonly part: 'database' | 'temporal' | 'model' | 'sandbox',
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Retrying cannot help. The message names the cause and the cure, and holds no secret. */
+export class PermanentError extends Error {
+  override readonly name = 'PermanentError';
+}
+
+/** A model call that is worth repeating: a 429, a 5xx, a broken stream. */
+export class ModelBusyError extends Error {
+  override readonly name = 'ModelBusyError';
+
+  constructor(
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

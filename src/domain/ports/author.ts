@@ -1,0 +1,74 @@
+import type { Language } from '../sparc/language';
+import type { ModelCall, ModelProfile } from './model';
+
+/**
+ * Everything that a step may draw on. `Text` is a hash in workflows and the text itself for a model,
+ * so that payloads stay references.
+ */
+export interface Brief<Text = string> {
+  language: Language;
+  /** A small request gets a few lines of each document. */
+  size: 'small' | 'large';
+  request: Text;
+  /** What the same context asked for before, oldest first. */
+  earlierRequests: Text[];
+  attachments: { name: string; text: Text }[];
+  callerTests: { name: string; text: Text }[];
+  conventions: Text[];
+  guidance: Text[];
+  specification?: Text;
+  pseudocode?: Text;
+  architecture?: Text;
+  /** The context's latest code, which this task builds on. */
+  earlierCode?: Text;
+}
+
+/** `draw` counts from 0; later draws are sampled more freely. */
+export type Assignment<Text = string> =
+  | { step: 'answer' | 'review' | 'specification' | 'pseudocode' | 'architecture' }
+  | { step: 'analysis'; requirements: Text }
+  | { step: 'red'; draw: number; rejected?: string }
+  | { step: 'green'; draw: number; tests: Text[] }
+  | { step: 'repair'; draw: number; tests: Text[]; code: Text; failures: Text }
+  | { step: 'refactor'; tests: Text[]; code: Text }
+  | { step: 'completion'; code?: Text };
+
+export interface Draft<Text = string> {
+  /** The document or file, taken out of the reply. */
+  content: Text;
+  /** Why the reply cannot be used as a file. */
+  problem?: string;
+  /** What the caller should be told, such as an attachment that was cut to fit. */
+  notices: string[];
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export interface Author {
+  profile(): Promise<ModelProfile>;
+  /** One model call. */
+  write(taskId: string, brief: Brief, assignment: Assignment, call: ModelCall): Promise<Draft>;
+  readonly reader: SourceReader;
+}
+
+/** A call with literal arguments and the value expected of it, each in one canonical spelling. */
+export interface Check {
+  call: string;
+  expected: string;
+}
+
+export interface TestOutline {
+  name: string;
+  asserts: boolean;
+  source: string;
+  checks: Check[];
+}
+
+/** Reads requests and code without running them. */
+export interface SourceReader {
+  outlineTests(language: Language, tests: string): TestOutline[];
+  removeTests(language: Language, tests: string, names: string[]): string;
+  /** The examples that the request states. */
+  examples(brief: Pick<Brief, 'language' | 'request'>): Check[];
+  examplesAsTests(language: Language, examples: Check[]): string;
+}

@@ -1,0 +1,59 @@
+import type { Language } from '../sparc/language';
+import type { PartHealth } from './health';
+
+export interface TestCase {
+  /** Suite and test names joined by " > ", unique within a run and stable between runs. */
+  name: string;
+  status: 'passed' | 'failed' | 'skipped';
+  /** Assertions that were really evaluated. */
+  assertions: number;
+  /** Why it failed, short and without host paths. */
+  message?: string;
+  /** The values that a failed equality compared, printed so that equal values print the same. */
+  expected?: string;
+  actual?: string;
+}
+
+/** Only `finished` means that the runner reported on every test, undisturbed. */
+export type RunOutcome =
+  | 'finished'
+  | 'load-error'
+  | 'exited-early'
+  | 'tampered'
+  | 'time-limit'
+  | 'memory-limit'
+  | 'output-limit';
+
+export interface TestRun {
+  outcome: RunOutcome;
+  cases: TestCase[];
+  /** For any outcome but `finished`: the cause, fit to show a model or a user. */
+  problem?: string;
+  durationMs: number;
+}
+
+/** `code` is run as `implementation`, under the language's extension. */
+export interface Program {
+  language: Language;
+  code: string;
+  tests: string;
+}
+
+/** Stand-ins for everything that the tests import. */
+export type StubKind = 'throws' | 'returns-nothing';
+
+export interface TypeProblem {
+  line: number;
+  message: string;
+}
+
+/** Failing tests are values. Calls throw only on abort, or `PermanentError` with no isolation. */
+export interface Sandbox {
+  runTests(program: Program, signal?: AbortSignal): Promise<TestRun>;
+  stubFor(language: Language, tests: string, kind: StubKind): Promise<string>;
+  /** Empty for languages without a type checker. */
+  checkTypes(language: Language, code: string): Promise<TypeProblem[]>;
+  /** `deno` is needed for any task; `python` only for Python. */
+  health(): Promise<{ deno: PartHealth; python: PartHealth }>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,32 @@
+import type { Json } from '../json';
+import type { PartHealth } from './health';
+import type { MemoryStore } from './memory-store';
+import type { PushStore } from './push-store';
+import type { TaskFeed, TaskStore } from './task-store';
+
+/** Content by SHA-256, kept apart for each caller. */
+export interface BlobStore {
+  put(caller: string, content: string | Uint8Array): Promise<string>;
+  /** Throws a `PermanentError` for a hash that the caller does not hold. */
+  read(caller: string, hash: string): Promise<Uint8Array>;
+  readText(caller: string, hash: string): Promise<string>;
+}
+
+/** Finished model calls, so that a repeated activity does not pay for one again. */
+export interface ReplyStore {
+  get(taskId: string, key: string): Promise<Json | undefined>;
+  /** The first reply under a key stays, and is returned. */
+  put(taskId: string, key: string, reply: Json): Promise<Json>;
+}
+
+/** Every call throws `UnavailableError` while the database is down. */
+export interface Store {
+  tasks: TaskStore;
+  feed: TaskFeed;
+  blobs: BlobStore;
+  replies: ReplyStore;
+  memory: MemoryStore;
+  push: PushStore;
+  health(): Promise<PartHealth>;
+  close(): Promise<void>;
+}

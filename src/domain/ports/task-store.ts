@@ -1,0 +1,94 @@
+import type { Message, Workspace } from '../content';
+import type { NewEvent, TaskEvent } from '../events';
+import type { JsonObject } from '../json';
+import type { Task, TaskLabels, TaskRecord, TaskState } from '../task';
+
+export interface NewTask {
+  id: string;
+  contextId: string;
+  caller: string;
+  skill: string;
+  workflowType: string;
+  options: JsonObject;
+  labels: TaskLabels;
+  message: Message;
+  predecessorId?: string;
+  /** A caller's second task with this key is not created: the first is returned. */
+  dedupeKey?: string;
+}
+
+export interface TaskView {
+  /** The latest messages to include; all when absent. */
+  historyLength?: number;
+  /** Default true. */
+  includeArtifacts?: boolean;
+}
+
+export interface TaskQuery extends TaskView {
+  limit: number;
+  pageToken?: string;
+  state?: TaskState;
+  contextId?: string;
+  agentType?: string;
+  phase?: string;
+  statusSince?: string;
+}
+
+export interface TaskPage {
+  /** Latest status first. */
+  tasks: Task[];
+  total: number;
+  nextPageToken?: string;
+}
+
+export class InvalidPageTokenError extends Error {
+  override readonly name = 'InvalidPageTokenError';
+}
+
+export interface WorkflowRun {
+  workflowId: string;
+  runId: string;
+}
+
+export type AppendResult = 'written' | 'duplicate' | 'ended';
+
+export interface TaskStore {
+  /** Stores a `submitted` task with its message. */
+  create(task: NewTask): Promise<{ task: Task; created: boolean }>;
+  /** Another caller's task is not found. */
+  get(caller: string, id: string, view?: TaskView): Promise<Task | undefined>;
+  list(caller: string, query: TaskQuery): Promise<TaskPage>;
+  countLive(caller: string): Promise<number>;
+  /** Whatever its caller: for the engine, never for a request. */
+  record(id: string): Promise<TaskRecord | undefined>;
+  /** Live tasks of all callers in id order, for the reconciler. */
+  listLive(afterId: string | undefined, limit: number): Promise<TaskRecord[]>;
+  /** The message of that id in the task's history; without an id, the one that began the task. */
+  message(taskId: string, messageId?: string): Promise<Message | undefined>;
+  /** The names and hashes of a task's finished one-part artifacts. */
+  workspace(caller: string, taskId: string): Promise<Workspace>;
+
+  /**
+   * Adds events atomically, once for each key. An ended task takes none.
+   * The message of an `input-required` or terminal status joins the history.
+   */
+  append(taskId: string, key: string, events: NewEvent[]): Promise<AppendResult>;
+  /** Up to `limit` events, fewer when they are large. */
+  eventsAfter(taskId: string, seq: number, limit: number): Promise<TaskEvent[]>;
+
+  /**
+   * The task that a run writes to. A new run of a workflow whose task ended under another run is a
+   * Reset: it gets a successor with the first message and the artifacts named in `carry` (default all).
+   */
+  taskOfRun(run: WorkflowRun, carry?: string[]): Promise<TaskRecord | undefined>;
+}
+
+export interface TaskFeed {
+  /**
+   * Every event after `seq`, in order, then each new one. It ends after the terminal event or on
+   * abort. A consumer that stalls holds a bounded buffer and catches up from the log.
+   */
+  follow(taskId: string, seq: number, signal: AbortSignal): AsyncIterable<TaskEvent>;
+  /** Hints that a task has new events. Returns the function that stops listening. */
+  onChange(listener: (taskId: string) => void): () => void;
+}

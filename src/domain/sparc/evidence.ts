@@ -1,0 +1,58 @@
+import type { RunOutcome } from '../ports/sandbox';
+import type { Language } from './language';
+
+export type Verdict =
+  'passed' | 'passed-with-disputes' | 'preserved' | 'tests-only' | 'untested' | 'failed';
+
+/** Where tests came from, strongest first. */
+export const SUITE_KINDS = ['caller-tests', 'repo-tests', 'examples', 'generated-tests'] as const;
+
+export type SuiteKind = (typeof SUITE_KINDS)[number];
+
+/** One test file run against one program. */
+export interface EvidenceRun {
+  step: 'red' | 'green' | 'repair' | 'refactor';
+  suite: SuiteKind;
+  /** The artifact that holds the tests. */
+  file: string;
+  /** In red: the stub that stood in for the code. */
+  stub?: 'throws' | 'returns-nothing';
+  candidate?: number;
+  testsSha256: string;
+  codeSha256: string;
+  outcome: RunOutcome;
+  passed: number;
+  failed: number;
+  skipped: number;
+  durationMs: number;
+}
+
+export interface EvidenceSuite {
+  suite: SuiteKind;
+  file: string;
+  testsSha256: string;
+  /** The tests that failed on a stub and make an assertion. */
+  counted: string[];
+  /** Whether the delivered code passes all of its tests that are not disputed. */
+  met: boolean;
+}
+
+export interface Dispute {
+  test: string;
+  reason: string;
+}
+
+/** The content of `evidence.json`. Nothing in it is taken from what a model says about its work. */
+export interface Evidence {
+  formatVersion: 1;
+  language: Language;
+  model: string;
+  verdict: Verdict;
+  basis: SuiteKind | 'none';
+  /** The delivered code that the verdict judges. */
+  code?: { file: string; sha256: string };
+  suites: EvidenceSuite[];
+  runs: EvidenceRun[];
+  disputed: Dispute[];
+  notVerified: string[];
+}

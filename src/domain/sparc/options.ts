@@ -1,0 +1,56 @@
+import type { Language } from './language';
+import type { Phase } from './phases';
+
+export const SPARC_WORKFLOW = 'sparcTask';
+
+export interface Budget {
+  maxModelCalls: number;
+  maxTokens: number;
+  /** Time spent waiting for input does not count. */
+  maxSeconds: number;
+}
+
+/** What a task delivers: `answer` is a question that had to be a task. */
+export type Deliverable = 'code' | 'tests' | 'review' | 'answer';
+
+export interface MemoryOptions {
+  /** Whose namespace it is: the caller's, or a shared one that the API found a grant for. */
+  owner: string;
+  namespace: string;
+  /** The request named the namespace, so its entries are project conventions. */
+  readConventions: boolean;
+  /** Keep the result under `key` for this many seconds. */
+  store?: { key: string; ttlSeconds: number | null };
+}
+
+/** The options of the SPARC workflow, with every default applied by the API. */
+export interface SparcOptions {
+  agentType: string;
+  deliverable: Deliverable;
+  /** The phases to run, in order. */
+  phases: Phase[];
+  tddEnabled: boolean;
+  batchtoolsOptimized: boolean;
+  /** Absent: taken from the request and its files. */
+  language?: Language;
+  approve: Phase[];
+  onFailure: 'fail' | 'pause';
+  candidates: number;
+  repairRounds: number;
+  budget: Budget;
+  memory?: MemoryOptions;
+  /** For a successor: take the artifacts before `phase` from `taskId`, and go on from there. */
+  retry?: { taskId: string; phase: Phase; guidance?: string };
+}
+
+export const DEFAULT_CANDIDATES = 4;
+export const DEFAULT_REPAIR_ROUNDS = 3;
+export const DEFAULT_BUDGET: Budget = { maxModelCalls: 60, maxTokens: 400_000, maxSeconds: 3600 };
+
+/** These keep a task's history far below Temporal's limit of 51,200 events. */
+export const MAX_CANDIDATES = 32;
+export const MAX_REPAIR_ROUNDS = 10;
+export const MAX_MODEL_CALLS = 500;
+
+/** The argument of the `setPhase` and `retry` signals. An operator may type just a phase or a hint. */
+export type SteeringSignal = { phase?: string; guidance?: string; from?: string } | string;

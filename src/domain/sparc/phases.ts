@@ -1,0 +1,17 @@
+export const PHASES = [
+  'specification',
+  'pseudocode',
+  'architecture',
+  'refinement',
+  'completion',
+] as const;
+
+export type Phase = (typeof PHASES)[number];
+
+export function isPhase(value: unknown): value is Phase {
+  return (PHASES as readonly unknown[]).includes(value);
+}
+
+export function comesBefore(phase: Phase, other: Phase): boolean {
+  return PHASES.indexOf(phase) < PHASES.indexOf(other);
+}
