@@ -1,0 +1,102 @@
+import type { Artifact, Part, StoredPart, Workspace } from '../domain/content';
+import type { ArtifactChange } from '../domain/events';
+import type { TaskRecord } from '../domain/task';
+import { putBlob } from './blobs';
+import type { Db } from './database';
+import { keyOf } from './keys';
+import { appendChunk, contentOf, resolveParts } from './parts';
+
+type Change = ArtifactChange<Part | StoredPart>;
+type Owner = Pick<TaskRecord, 'id' | 'caller'>;
+
+/** Writes the change as event `seq`. Only a last chunk reads the chunks before it. */
+export async function writeArtifact(
+  db: Db,
+  task: Owner,
+  seq: number,
+  change: Change,
+): Promise<void> {
+  const place = { task_id: task.id, artifact: keyOf(change.artifact.artifactId) };
+  const existing = await db
+    .selectFrom('artifacts')
+    .select('from_seq')
+    .where((eb) => eb.and(place))
+    .executeTakeFirst();
+  const append = change.append && existing !== undefined;
+  // Resolving now refuses a bad reference, which would otherwise fail every later read.
+  const resolved = await resolveParts(db, task.caller, change.artifact);
+  const size = JSON.stringify(resolved).length;
+  const body = JSON.stringify({ ...change, append });
+  await db
+    .insertInto('events')
+    .values({ ...place, seq, size, body })
+    .execute();
+
+  const [whole = resolved] =
+    append && change.lastChunk ? await readArtifacts(db, task, place.artifact) : [];
+  const state = {
+    from_seq: append ? existing.from_seq : seq,
+    finished: change.lastChunk ? (1 as const) : (0 as const),
+    name: JSON.stringify(whole.name),
+    hash: change.lastChunk ? await hashOf(db, task.caller, append ? whole : change.artifact) : null,
+  };
+  await db
+    .insertInto('artifacts')
+    .values({ ...place, ...state, first_seq: seq })
+    .onConflict((on) => on.columns(['task_id', 'artifact']).doUpdateSet(state))
+    .execute();
+}
+
+async function hashOf(
+  db: Db,
+  caller: string,
+  { parts }: Change['artifact'],
+): Promise<string | null> {
+  const [part] = parts;
+  if (!part || parts.length > 1) return null;
+  if (part.kind === 'stored') return part.hash;
+  const content = contentOf(part);
+  return content ? putBlob(db, caller, content) : null;
+}
+
+/** The changes that make up the task's present artifacts, artifact by artifact. */
+export async function readChanges(db: Db, taskId: string, key?: string): Promise<Change[]> {
+  let query = db
+    .selectFrom('artifacts')
+    .innerJoin('events', (join) =>
+      join
+        .onRef('events.task_id', '=', 'artifacts.task_id')
+        .onRef('events.artifact', '=', 'artifacts.artifact')
+        .onRef('events.seq', '>=', 'artifacts.from_seq'),
+    )
+    .select('events.body')
+    .where('artifacts.task_id', '=', taskId);
+  if (key !== undefined) query = query.where('artifacts.artifact', '=', key);
+  const rows = await query.orderBy('artifacts.first_seq').orderBy('events.seq').execute();
+  return rows.map((row) => JSON.parse(row.body) as Change);
+}
+
+export async function readArtifacts(db: Db, task: Owner, key?: string): Promise<Artifact[]> {
+  const artifacts: Artifact[] = [];
+  for (const change of await readChanges(db, task.id, key)) {
+    const artifact = await resolveParts(db, task.caller, change.artifact);
+    const whole = artifacts.at(-1);
+    if (change.append && whole) appendChunk(whole, artifact);
+    else artifacts.push(artifact);
+  }
+  return artifacts;
+}
+
+export async function readWorkspace(db: Db, caller: string, taskId: string): Promise<Workspace> {
+  const rows = await db
+    .selectFrom('artifacts')
+    .innerJoin('tasks', 'tasks.id', 'artifacts.task_id')
+    .select(['name', 'hash'])
+    .where('tasks.id', '=', keyOf(taskId))
+    .where('tasks.caller', '=', keyOf(caller))
+    .orderBy('first_seq')
+    .execute();
+  return Object.fromEntries(
+    rows.flatMap(({ name, hash }) => (hash === null ? [] : [[JSON.parse(name) as string, hash]])),
+  );
+}

@@ -1,0 +1,70 @@
+import { sql, type Kysely } from 'kysely';
+import type { Tables } from './schema';
+
+export type Db = Kysely<Tables>;
+
+export interface Transaction {
+  db: Db;
+  /** SQLite has no row locks and needs none: it has one writer at a time. */
+  locksRows: boolean;
+  /** Tells every process, once the transaction commits, that the task has news. */
+  announce(taskId: string): Promise<void>;
+}
+
+/** All that differs between SQLite and PostgreSQL. */
+export interface Database {
+  dialect: 'sqlite' | 'postgres';
+  /** Fit to show: it holds no password. */
+  name: string;
+  /** Statements that need not agree with each other. */
+  read<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Statements that all see one moment. */
+  snapshot<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
+  /** Starts to pass other processes' announcements on to `hints`. */
+  watch(): Promise<void>;
+  hints: Hints;
+  close(): Promise<void>;
+}
+
+export class Hints {
+  private readonly listeners = new Set<(taskId: string) => void>();
+
+  constructor(private readonly onFault: (error: unknown) => void) {}
+
+  listen(listener: (taskId: string) => void): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  emit(taskId: string): void {
+    for (const listener of this.listeners) {
+      try {
+        listener(taskId);
+      } catch (error) {
+        // The write has committed, so a listener's fault must not fail it.
+        this.onFault(error);
+      }
+    }
+  }
+}
+
+/** Runs `work` on one connection, between `begin` and a commit or rollback. */
+export function transact<T>(
+  pool: Db,
+  begin: (db: Db) => Promise<unknown>,
+  work: (db: Db) => Promise<T>,
+): Promise<T> {
+  return pool.connection().execute(async (db) => {
+    await begin(db);
+    try {
+      const result = await work(db);
+      await sql`commit`.execute(db);
+      return result;
+    } catch (error) {
+      // A failed rollback means that the transaction is gone already; the first error says why.
+      await sql`rollback`.execute(db).catch(() => undefined);
+      throw error;
+    }
+  });
+}

@@ -1,0 +1,141 @@
+import type { Message } from '../domain/content';
+import { PermanentError } from '../domain/errors';
+import type { MessageAdded, NewEvent, StatusChange, TaskEvent } from '../domain/events';
+import type { AppendResult } from '../domain/ports/task-store';
+import { hasEnded, isSettled, type TaskRecord } from '../domain/task';
+import { writeArtifact } from './artifacts';
+import type { Db, Transaction } from './database';
+import { keyOf } from './keys';
+import { resolveParts } from './parts';
+import { columnsOf, findTask, lockTask } from './task-rows';
+
+/** A page stops growing at this many characters, but always holds an event if there is one. */
+const PAGE_SIZE = 1024 * 1024;
+
+export interface SizedEvent {
+  event: TaskEvent;
+  size: number;
+}
+
+export async function appendOnce(
+  transaction: Transaction,
+  taskId: string,
+  key: string,
+  events: NewEvent[],
+): Promise<AppendResult> {
+  const { db } = transaction;
+  const task = await lockTask(transaction, taskId);
+  if (!task) throw new PermanentError(`The task ${keyOf(taskId)} is not in the store.`);
+  const mark = { task_id: task.id, key: keyOf(key) };
+  const seen = await db
+    .selectFrom('appends')
+    .select('key')
+    .where((eb) => eb.and(mark))
+    .executeTakeFirst();
+  if (seen) return 'duplicate';
+  if (hasEnded(task.status.state)) return 'ended';
+  await db.insertInto('appends').values(mark).execute();
+  await writeEvents(transaction, task, events);
+  return 'written';
+}
+
+/** The caller holds the task's row. Events behind a terminal status are dropped. */
+export async function writeEvents(
+  transaction: Transaction,
+  before: TaskRecord,
+  events: NewEvent[],
+): Promise<TaskRecord> {
+  const { db } = transaction;
+  const task = { ...before };
+  for (const event of events) {
+    if (hasEnded(task.status.state)) break;
+    task.seq += 1;
+    if (event.kind === 'artifact') {
+      await writeArtifact(db, task, task.seq, event);
+    } else if (event.kind === 'message') {
+      await insertEvent(db, task, event);
+      await addToHistory(db, task, event.message);
+    } else {
+      const { status, labels, metrics } = merged(task, event);
+      Object.assign(task, { status, labels }, metrics && { metrics });
+      await insertEvent(db, task, { kind: 'status', status, labels, metrics });
+      if (status.message && isSettled(status.state)) await addToHistory(db, task, status.message);
+    }
+  }
+  // Leaving the indexed columns alone keeps a chunk's write cheap.
+  const standing = task.status === before.status ? {} : columnsOf(task);
+  await db
+    .updateTable('tasks')
+    .set({ seq: task.seq, ...standing })
+    .where('id', '=', task.id)
+    .execute();
+  await transaction.announce(task.id);
+  return task;
+}
+
+function merged(task: TaskRecord, change: StatusChange): StatusChange {
+  const time = Date.parse(change.status.timestamp);
+  if (Number.isNaN(time)) throw new PermanentError('A status needs an ISO 8601 timestamp.');
+  // Machines' clocks differ, and clients order statuses by time.
+  const timestamp = new Date(Math.max(time, Date.parse(task.status.timestamp))).toISOString();
+  const given = Object.entries(change.labels ?? {}).filter(([, value]) => value !== undefined);
+  const labels = { ...task.labels, ...Object.fromEntries(given) };
+  return { ...change, status: { ...change.status, timestamp }, labels };
+}
+
+async function insertEvent(
+  db: Db,
+  task: TaskRecord,
+  event: StatusChange | MessageAdded,
+): Promise<void> {
+  const body = JSON.stringify(event);
+  await db
+    .insertInto('events')
+    .values({ task_id: task.id, seq: task.seq, artifact: null, size: body.length, body })
+    .execute();
+}
+
+export async function addToHistory(db: Db, task: TaskRecord, message: Message): Promise<void> {
+  const body = JSON.stringify(message);
+  await db
+    .insertInto('messages')
+    .values({ task_id: task.id, seq: task.seq, message_id: keyOf(message.messageId), body })
+    .execute();
+}
+
+export async function readEvents(
+  db: Db,
+  taskId: string,
+  afterSeq: number,
+  limit: number,
+): Promise<SizedEvent[]> {
+  // A client chooses `afterSeq`, and PostgreSQL refuses one that overflows the column.
+  const later = db
+    .selectFrom('events')
+    .where('task_id', '=', keyOf(taskId))
+    .where('seq', '>', Math.min(afterSeq, 2 ** 31 - 1))
+    .orderBy('seq');
+  let count = 0;
+  let total = 0;
+  for (const { size } of await later.select('size').limit(limit).execute()) {
+    total += size;
+    if (count > 0 && total > PAGE_SIZE) break;
+    count += 1;
+  }
+  const task = count > 0 && (await findTask(db, taskId));
+  if (!task) return [];
+
+  const page: SizedEvent[] = [];
+  for (const { seq, size, body } of await later
+    .select(['seq', 'size', 'body'])
+    .limit(count)
+    .execute()) {
+    const stored = JSON.parse(body) as NewEvent;
+    const change =
+      stored.kind === 'artifact'
+        ? { ...stored, artifact: await resolveParts(db, task.caller, stored.artifact) }
+        : stored;
+    page.push({ event: { ...change, taskId: task.id, contextId: task.contextId, seq }, size });
+  }
+  return page;
+}

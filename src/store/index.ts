@@ -1,0 +1,64 @@
+import type { Logger } from '../domain/ports/logger';
+import type { Store } from '../domain/ports/store';
+import { createBlobStore } from './blobs';
+import type { Database } from './database';
+import { createFeed } from './feed';
+import { createMemoryStore } from './memory';
+import { migrate } from './migrations';
+import { openPostgres } from './postgres';
+import { createPushStore } from './push';
+import { createReplyStore } from './replies';
+import { openSqlite } from './sqlite';
+import { createTaskStore } from './tasks';
+
+export interface StoreOptions {
+  /** `postgres://…`. Without it the store is SQLite. */
+  url?: string;
+  /** The SQLite file. Its folder is created if it is missing. */
+  file: string;
+  logger: Logger;
+  /** How often to look for other processes' events: 25 on SQLite, 2,000 behind PostgreSQL's hints. */
+  pollMs?: number;
+}
+
+const SQLITE_POLL_MS = 25;
+const SLOW_POLL_MS = 2000;
+
+/** Connects and migrates. Throws `UnavailableError` while the database is down. */
+export async function openStore(options: StoreOptions): Promise<Store> {
+  const database = await connect(options);
+  try {
+    await migrate(database);
+    await database.watch();
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+  const slowPollMs = (options.url ? options.pollMs : undefined) ?? SLOW_POLL_MS;
+  const feed = createFeed(database, slowPollMs, options.logger);
+  let closing: Promise<void> | undefined;
+  return {
+    tasks: createTaskStore(database),
+    feed,
+    blobs: createBlobStore(database),
+    replies: createReplyStore(database),
+    memory: createMemoryStore(database),
+    push: createPushStore(database),
+    async health() {
+      try {
+        await database.read((db) => db.selectFrom('tasks').select('id').limit(1).execute());
+        return { ok: true, detail: database.name };
+      } catch (error) {
+        return { ok: false, detail: (error as Error).message };
+      }
+    },
+    close() {
+      feed.close();
+      return (closing ??= database.close());
+    },
+  };
+}
+
+async function connect({ url, file, logger, pollMs }: StoreOptions): Promise<Database> {
+  return url ? openPostgres(url, logger) : openSqlite(file, pollMs ?? SQLITE_POLL_MS, logger);
+}

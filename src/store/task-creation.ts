@@ -1,0 +1,63 @@
+import { PermanentError } from '../domain/errors';
+import type { NewTask } from '../domain/ports/task-store';
+import type { TaskRecord } from '../domain/task';
+import type { Db, Transaction } from './database';
+import { addToHistory, writeEvents } from './event-log';
+import { keyOf } from './keys';
+import { columnsOf, recordOf, type Origin, type Standing } from './task-rows';
+
+/** Undefined when a task has this id or dedupe key already. */
+export async function insertTask(
+  transaction: Transaction,
+  task: NewTask,
+  workflow = { workflowId: task.id, generation: 0 },
+): Promise<TaskRecord | undefined> {
+  const { db } = transaction;
+  const { id, contextId, caller, skill, workflowType, options, predecessorId, labels } = task;
+  if (keyOf(id) !== id) throw new PermanentError('A task id is up to 200 ASCII characters.');
+  const { workflowId, generation } = workflow;
+  const createdAt = new Date().toISOString();
+  const identity = { id, contextId, caller, skill, predecessorId, createdAt };
+  const origin: Origin = { ...identity, workflowId, workflowType, options };
+  const standing: Standing = { status: { state: 'submitted', timestamp: createdAt }, labels };
+  const row = await db
+    .insertInto('tasks')
+    .values({
+      id,
+      caller: keyOf(caller),
+      context: keyOf(contextId),
+      dedupe_key: task.dedupeKey === undefined ? null : keyOf(task.dedupeKey),
+      workflow_id: workflowId,
+      generation,
+      seq: 0,
+      origin: JSON.stringify(origin),
+      ...columnsOf(standing),
+    })
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+    .executeTakeFirst();
+  if (!row) return undefined;
+
+  const record = await writeEvents(transaction, recordOf(row), [{ kind: 'status', ...standing }]);
+  await addToHistory(db, record, task.message);
+  if (predecessorId !== undefined) {
+    await db
+      .updateTable('tasks')
+      .set({ successor_id: id })
+      .where((eb) => eb.and({ id: keyOf(predecessorId), caller: row.caller }))
+      .execute();
+  }
+  return record;
+}
+
+/** The task that kept `insertTask` from writing. */
+export async function findTwin(db: Db, { id, caller, dedupeKey }: NewTask): Promise<TaskRecord> {
+  const own = db.selectFrom('tasks').selectAll().where('caller', '=', keyOf(caller));
+  const sameKey =
+    dedupeKey === undefined
+      ? undefined
+      : await own.where('dedupe_key', '=', keyOf(dedupeKey)).executeTakeFirst();
+  const row = sameKey ?? (await own.where('id', '=', id).executeTakeFirst());
+  if (!row) throw new PermanentError(`The task id ${id} is taken. Use another.`);
+  return recordOf(row);
+}

@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnavailableError } from '../domain/errors';
+import type { TaskEvent } from '../domain/events';
+import { hasEnded } from '../domain/task';
+import type { Database, Db } from './database';
+import { readEvents, type SizedEvent } from './event-log';
+import { findTask } from './task-rows';
+
+const PAGE_EVENTS = 128;
+const WINDOW_EVENTS = 256;
+const WINDOW_SIZE = 2 * 1024 * 1024;
+const OUTAGE_MS = 30_000;
+const RETRY_MS = 200;
+
+/**
+ * Reads one task's log for all of its followers in this process. They share a window of the latest
+ * events; one that falls out of it reads pages from the log, so a stall holds one page at most.
+ */
+export class TaskReader {
+  followers = 0;
+  /** The last event read. Undefined until the task is found. */
+  head: number | undefined;
+  private ended = false;
+  private stopped = false;
+  private failure: Error | undefined;
+  private reading = false;
+  private stale = false;
+  private readonly window: SizedEvent[] = [];
+  private windowSize = 0;
+  private readonly pages = new Map<number, Promise<SizedEvent[]>>();
+  private readonly waiting = new Set<() => void>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly taskId: string,
+  ) {}
+
+  get failed(): boolean {
+    return this.failure !== undefined;
+  }
+
+  /** Reads what is new. Hints that come during a read cost one more read between them. */
+  refresh(): void {
+    this.stale = true;
+    if (this.reading) return;
+    this.reading = true;
+    this.readWhileStale().catch((error: Error) => this.stop(error));
+  }
+
+  stop(failure?: Error): void {
+    this.stopped = true;
+    this.failure ??= failure;
+    this.wake();
+  }
+
+  /** Waits for events after `seq`. Empty once there will be no more, or on abort. */
+  async after(seq: number, signal: AbortSignal): Promise<TaskEvent[]> {
+    while (!signal.aborted) {
+      if (this.failure) throw this.failure;
+      if (this.head !== undefined && seq < this.head) {
+        const behind = this.head - seq;
+        const events = behind <= this.window.length ? this.window.slice(-behind) : this.page(seq);
+        return (await unlessAborted(events, signal)).map(({ event }) => event);
+      }
+      if (this.ended) break;
+      await this.news(signal);
+    }
+    return [];
+  }
+
+  private async readWhileStale(): Promise<void> {
+    while (this.stale && !this.ended && !this.stopped) {
+      this.stale = false;
+      if (this.head === undefined) {
+        const task = await this.patiently((db) => findTask(db, this.taskId));
+        this.head = task?.seq;
+        this.ended = !task || hasEnded(task.status.state);
+      } else {
+        const page = await this.page(this.head);
+        for (const entry of page) this.remember(entry);
+        this.stale ||= page.length > 0;
+      }
+      this.wake();
+    }
+    this.reading = false;
+  }
+
+  private remember(entry: SizedEvent): void {
+    const { event } = entry;
+    this.head = event.seq;
+    this.ended = event.kind === 'status' && hasEnded(event.status.state);
+    this.window.push(entry);
+    this.windowSize += entry.size;
+    while (
+      this.window.length > WINDOW_EVENTS ||
+      (this.windowSize > WINDOW_SIZE && this.window[1])
+    ) {
+      this.windowSize -= this.window.shift()?.size ?? 0;
+    }
+  }
+
+  /** Followers at the same place share one query. */
+  private page(seq: number): Promise<SizedEvent[]> {
+    const page =
+      this.pages.get(seq) ??
+      this.patiently((db) => readEvents(db, this.taskId, seq, PAGE_EVENTS)).finally(() =>
+        this.pages.delete(seq),
+      );
+    this.pages.set(seq, page);
+    return page;
+  }
+
+  private async patiently<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    const deadline = Date.now() + OUTAGE_MS;
+    for (;;) {
+      try {
+        return await this.database.read(work);
+      } catch (error) {
+        const mayPass = error instanceof UnavailableError && Date.now() < deadline;
+        if (!mayPass || this.stopped) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  private news(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const done = (): void => {
+        this.waiting.delete(done);
+        signal.removeEventListener('abort', done);
+        resolve();
+      };
+      this.waiting.add(done);
+      signal.addEventListener('abort', done);
+    });
+  }
+
+  private wake(): void {
+    for (const done of this.waiting) done();
+  }
+}
+
+function unlessAborted<T>(items: T[] | Promise<T[]>, signal: AbortSignal): T[] | Promise<T[]> {
+  if (Array.isArray(items)) return items;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => resolve([]);
+    signal.addEventListener('abort', abort);
+    void items.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,48 @@
+import { hasEnded, type TaskRecord } from '../domain/task';
+import type { Db, Transaction } from './database';
+import { keyOf } from './keys';
+import type { TaskRow } from './schema';
+
+export type Standing = Pick<TaskRecord, 'status' | 'labels' | 'metrics'>;
+export type Origin = Omit<TaskRecord, keyof Standing | 'seq' | 'successorId'>;
+
+type StandingColumns = 'live' | 'state' | 'status_at' | 'agent_type' | 'phase' | 'standing';
+
+export function recordOf(row: TaskRow): TaskRecord {
+  return {
+    ...(JSON.parse(row.origin) as Origin),
+    ...(JSON.parse(row.standing) as Standing),
+    ...(row.successor_id !== null && { successorId: row.successor_id }),
+    seq: row.seq,
+  };
+}
+
+export function columnsOf({ status, labels, metrics }: Standing): Pick<TaskRow, StandingColumns> {
+  return {
+    live: hasEnded(status.state) ? 0 : 1,
+    state: status.state,
+    status_at: Date.parse(status.timestamp),
+    agent_type: typeof labels.agentType === 'string' ? keyOf(labels.agentType) : null,
+    phase: typeof labels.phase === 'string' ? keyOf(labels.phase) : null,
+    standing: JSON.stringify({ status, labels, metrics }),
+  };
+}
+
+export async function findTask(db: Db, id: string): Promise<TaskRecord | undefined> {
+  const row = await db
+    .selectFrom('tasks')
+    .selectAll()
+    .where('id', '=', keyOf(id))
+    .executeTakeFirst();
+  return row && recordOf(row);
+}
+
+/** Holds the task's row until the transaction ends, so that its events commit in order. */
+export async function lockTask(
+  { db, locksRows }: Transaction,
+  id: string,
+): Promise<TaskRecord | undefined> {
+  const query = db.selectFrom('tasks').selectAll().where('id', '=', keyOf(id));
+  const row = await (locksRows ? query.forNoKeyUpdate() : query).executeTakeFirst();
+  return row && recordOf(row);
+}

@@ -1,0 +1,77 @@
+import { sql } from 'kysely';
+import type { TaskStore } from '../domain/ports/task-store';
+import { LIVE_STATES } from '../domain/task';
+import { readWorkspace } from './artifacts';
+import type { Database } from './database';
+import { appendOnce, readEvents } from './event-log';
+import { keyOf } from './keys';
+import { findTwin, insertTask } from './task-creation';
+import { listTasks } from './task-list';
+import { findTask, recordOf } from './task-rows';
+import { assignRun, findTaskOfRun } from './task-runs';
+import { readMessage, snapshotOf } from './task-snapshots';
+
+export function createTaskStore(database: Database): TaskStore {
+  return {
+    async create(task) {
+      const record = await database.write((transaction) => insertTask(transaction, task));
+      if (record) {
+        return { task: { ...record, history: [task.message], artifacts: [] }, created: true };
+      }
+      const twin = await database.snapshot(async (db) => snapshotOf(db, await findTwin(db, task)));
+      return { task: twin, created: false };
+    },
+
+    get: (caller, id, view) =>
+      database.snapshot(async (db) => {
+        const record = await findTask(db, id);
+        return record?.caller === caller ? snapshotOf(db, record, view) : undefined;
+      }),
+
+    list: (caller, query) => database.snapshot((db) => listTasks(db, caller, query)),
+
+    async countLive(caller) {
+      const { total } = await database.read((db) =>
+        db
+          .selectFrom('tasks')
+          .select((eb) => eb.fn.countAll<number>().as('total'))
+          .where('caller', '=', keyOf(caller))
+          .where('state', 'in', LIVE_STATES)
+          .executeTakeFirstOrThrow(),
+      );
+      return total;
+    },
+
+    record: (id) => database.read((db) => findTask(db, id)),
+
+    async listLive(afterId, limit) {
+      const rows = await database.read((db) =>
+        db
+          .selectFrom('tasks')
+          .selectAll()
+          .where('live', '=', sql.lit(1))
+          .where('id', '>', keyOf(afterId ?? ''))
+          .orderBy('id')
+          .limit(limit)
+          .execute(),
+      );
+      return rows.map(recordOf);
+    },
+
+    message: (taskId, messageId) => database.read((db) => readMessage(db, taskId, messageId)),
+
+    workspace: (caller, taskId) => database.read((db) => readWorkspace(db, caller, taskId)),
+
+    append: (taskId, key, events) =>
+      database.write((transaction) => appendOnce(transaction, taskId, key, events)),
+
+    async eventsAfter(taskId, seq, limit) {
+      const page = await database.read((db) => readEvents(db, taskId, seq, limit));
+      return page.map(({ event }) => event);
+    },
+
+    taskOfRun: async (run, carry) =>
+      (await database.read((db) => findTaskOfRun(db, run))) ??
+      database.write((transaction) => assignRun(transaction, run, carry)),
+  };
+}
