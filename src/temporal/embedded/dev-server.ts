@@ -1,0 +1,101 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnavailableError } from '../../domain/errors';
+import { LOOPBACK } from './ports';
+import { endIfMarked } from './processes';
+import { readRecord, writeRecord } from './server-files';
+import type { ServerFiles } from './server-files';
+
+/** With these, a workflow of ten activities takes a fifth of the time. */
+export const DEV_SERVER_FLAGS: readonly string[] = [
+  ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
+  ...['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
+  ...['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
+  ...['--sqlite-pragma', 'journal_mode=WAL'],
+];
+
+const START_TIMEOUT_MS = 90_000;
+const STOP_TIMEOUT_MS = 1000;
+
+export interface Launch {
+  cliPath: string;
+  files: ServerFiles;
+  namespace: string;
+  port: number;
+  uiPort: number;
+}
+
+export interface DevServer {
+  /** Resolves, with the cause, when the process has ended. */
+  ended: Promise<string>;
+  stop(): Promise<void>;
+}
+
+/** Ends the server that a killed owner of this data folder left running, if there is one. */
+export async function endLeftoverServer(files: ServerFiles): Promise<boolean> {
+  const pid = Number(readRecord(files.pid));
+  if (!Number.isInteger(pid) || pid <= 1) return false;
+  return endIfMarked(pid, `server start-dev --db-filename ${files.database} `);
+}
+
+/** Resolves once the new process itself says that it serves: an open port could be a stranger's. */
+export async function launchDevServer(launch: Launch, signal?: AbortSignal): Promise<DevServer> {
+  const server = spawnDevServer(launch);
+  let cause: string | undefined;
+  void server.ended.then((ending) => (cause = ending));
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  while (!cause && !signal?.aborted && Date.now() < deadline) {
+    if (/^(?:Temporal )?UI: /m.test(readFileSync(launch.files.log, 'utf8'))) return server;
+    await sleep(25);
+  }
+  const reason = cause ?? 'no answer in time';
+  await server.stop();
+  signal?.throwIfAborted();
+  const lines = readFileSync(launch.files.log, 'utf8').trim().split('\n');
+  const said = lines.find((line) => /error|panic|fatal/i.test(line)) ?? lines.at(-1) ?? '';
+  throw new UnavailableError(
+    'temporal',
+    `The embedded Temporal server did not start (${reason}): ${said.slice(0, 400)} Its log is ${launch.files.log}.`,
+  );
+}
+
+function spawnDevServer({ cliPath, files, namespace, port, uiPort }: Launch): DevServer {
+  const args = [
+    ...['server', 'start-dev', '--db-filename', files.database, '--namespace', namespace],
+    ...['--ip', LOOPBACK, '--port', String(port), '--ui-port', String(uiPort)],
+    ...['--log-level', 'error', ...DEV_SERVER_FLAGS],
+  ];
+  const log = openSync(files.log, 'w');
+  const child = spawn(cliPath, args, {
+    stdio: ['ignore', log, log],
+    // Out of our process group, so that Ctrl-C leaves it up until the worker has drained.
+    detached: true,
+    windowsHide: true,
+    // It gets none of our secrets, and none of the user's Temporal client settings.
+    env: { HOME: files.folder, APPDATA: files.folder },
+  });
+  if (child.pid) writeRecord(files.pid, child.pid);
+  closeSync(log);
+
+  const kill = (): void => void child.kill('SIGKILL');
+  process.once('exit', kill);
+  const ended = new Promise<string>((resolve) => {
+    child.once('error', (error) => resolve(error.message));
+    child.once('exit', (code, signal) => resolve(signal ?? `exit code ${code}`));
+  }).finally(() => {
+    process.off('exit', kill);
+    rmSync(files.pid, { force: true });
+  });
+
+  return {
+    ended,
+    async stop() {
+      child.kill('SIGTERM');
+      // It lingers over open long polls, and all that it acknowledged is already on disk.
+      const timer = setTimeout(kill, STOP_TIMEOUT_MS);
+      await ended;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import { mkdir, realpath, rename, rm } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from '../../domain/ports/logger';
+import { endLeftoverServer, launchDevServer } from './dev-server';
+import type { DevServer, Launch } from './dev-server';
+import { ensureTemporalCli } from './find-cli';
+import type { CliSearch } from './find-cli';
+import { choosePort, LOOPBACK } from './ports';
+import { recordedServerVersion, serverFiles, writeRecord } from './server-files';
+import type { ServerFiles } from './server-files';
+
+export interface EmbeddedTemporalOptions extends Omit<CliSearch, 'dataVersion'> {
+  /** The caller must own this folder: a server found running on it is replaced. */
+  dataDir: string;
+  namespace: string;
+  /** Absent: 7233 and 8233, or free ports when those are taken. */
+  port?: number;
+  uiPort?: number;
+  logger: Logger;
+}
+
+export interface EmbeddedTemporal {
+  address: string;
+  uiUrl: string;
+  serverVersion: string;
+  close(): Promise<void>;
+}
+
+const START_ATTEMPTS = 3;
+const MAX_RESTART_DELAY_MS = 10_000;
+
+/** Starts a file-backed Temporal server on loopback, and keeps it running until `close`. */
+export async function startEmbeddedTemporal(
+  options: EmbeddedTemporalOptions,
+): Promise<EmbeddedTemporal> {
+  const { logger, namespace } = options;
+  await mkdir(serverFiles(options.dataDir).folder, { recursive: true });
+  const dataDir = await realpath(options.dataDir);
+  const files = serverFiles(dataDir);
+  if (await endLeftoverServer(files)) logger.info('Replacing a leftover Temporal server');
+
+  const dataVersion = recordedServerVersion(dataDir);
+  const cli = await ensureTemporalCli({ ...options, dataVersion });
+  options.onProgress?.({ label: 'Starting Temporal' });
+  const { launch, server } = await firstLaunch(
+    { cliPath: cli.path, files, namespace },
+    options,
+    !dataVersion,
+  );
+  writeRecord(files.version, cli.serverVersion);
+
+  const closing = new AbortController();
+  const supervision = supervise(server, launch, logger, closing.signal);
+  return {
+    address: `${LOOPBACK}:${launch.port}`,
+    uiUrl: `http://${LOOPBACK}:${launch.uiPort}`,
+    serverVersion: cli.serverVersion,
+    async close() {
+      closing.abort();
+      await supervision;
+    },
+  };
+}
+
+/** Another process may take a port between our check and the server's bind, so it tries again. */
+async function firstLaunch(
+  base: Omit<Launch, 'port' | 'uiPort'>,
+  { port, uiPort, signal }: EmbeddedTemporalOptions,
+  isNew: boolean,
+): Promise<{ launch: Launch; server: DevServer }> {
+  for (let attempt = 1; ; attempt++) {
+    const [usual, usualUi] = attempt === 1 ? [7233, 8233] : [0, 0];
+    const launch = {
+      ...base,
+      port: await choosePort({ variable: 'SPARC_TEMPORAL_PORT', chosen: port, usual }),
+      uiPort: await choosePort({
+        variable: 'SPARC_TEMPORAL_UI_PORT',
+        chosen: uiPort,
+        usual: usualUi,
+      }),
+    };
+    if (isNew) await setAsideUnfinished(base.files);
+    try {
+      return { launch, server: await launchDevServer(launch, signal) };
+    } catch (error) {
+      if (attempt === START_ATTEMPTS || signal?.aborted) throw error;
+    }
+  }
+}
+
+/**
+ * The server writes its schema only into a file that does not exist, so one whose first start was
+ * cut short would never open. No version is recorded for such a file, and it never held a task.
+ */
+async function setAsideUnfinished({ database, version }: ServerFiles): Promise<void> {
+  await rm(version, { force: true });
+  for (const suffix of ['-wal', '-shm', '-journal', '']) {
+    if (existsSync(database + suffix))
+      await rename(database + suffix, `${database}.unfinished${suffix}`);
+  }
+}
+
+/** Restarts on the same ports, where the clients will look for it. */
+async function supervise(
+  first: DevServer,
+  launch: Launch,
+  logger: Logger,
+  closing: AbortSignal,
+): Promise<void> {
+  const closed = new Promise<undefined>((resolve) =>
+    closing.addEventListener('abort', () => resolve(undefined)),
+  );
+  let server: DevServer | undefined = first;
+  while (server) {
+    const cause = await Promise.race([server.ended, closed]);
+    if (closing.aborted) return server.stop();
+    logger.warn('The embedded Temporal server ended; starting it again', { cause });
+    server = await relaunch(launch, logger, closing);
+  }
+}
+
+async function relaunch(
+  launch: Launch,
+  logger: Logger,
+  closing: AbortSignal,
+): Promise<DevServer | undefined> {
+  for (let delay = 100; ; delay = Math.min(delay * 2, MAX_RESTART_DELAY_MS)) {
+    try {
+      await sleep(delay, undefined, { signal: closing });
+      return await launchDevServer(launch, closing);
+    } catch (error) {
+      if (closing.aborted) return undefined;
+      logger.error('Could not restart the embedded Temporal server', { error });
+    }
+  }
+}
