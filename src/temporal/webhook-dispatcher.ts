@@ -1,0 +1,118 @@
+import { createHash } from 'node:crypto';
+import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
+import type { Logger } from '../domain/ports/logger';
+import type { Store } from '../domain/ports/store';
+import {
+  WEBHOOK_WORKFLOW,
+  type WebhookDelivery,
+  type WebhookRef,
+  type WebhookRetry,
+} from '../domain/ports/webhooks';
+
+export interface WebhookDispatcherOptions {
+  client: Client;
+  taskQueue: string;
+  store: Store;
+  logger: Logger;
+  /** By default 1 s at first, at most 1 minute, for 6 hours. */
+  retry?: Partial<WebhookRetry>;
+  /** How often to look for webhooks whose hint was lost. Default 10,000. */
+  sweepMs?: number;
+}
+
+export interface WebhookDispatcher {
+  stop(): Promise<void>;
+}
+
+/**
+ * When to look at a task after its last hint, for as long as a webhook is behind. One look is not
+ * enough: the workflow that it finds running may be just about to end.
+ */
+const LOOKS_MS = [100, 250, 500, 1000, 2000];
+const START_DEADLINE_MS = 5000;
+
+export function webhookWorkflowId({ taskId, id }: Pick<WebhookRef, 'taskId' | 'id'>): string {
+  const digest = createHash('sha256').update(id, 'utf16le').digest('hex');
+  return `webhook-${taskId}-${digest.slice(0, 16)}`;
+}
+
+/** Keeps a workflow running for each webhook that is behind. Any number of processes may do so. */
+export function startWebhookDispatcher(options: WebhookDispatcherOptions): WebhookDispatcher {
+  const { client, taskQueue, store, logger, sweepMs = 10_000 } = options;
+  const retry: WebhookRetry = {
+    firstDelayMs: options.retry?.firstDelayMs ?? 1000,
+    maxDelayMs: options.retry?.maxDelayMs ?? 60_000,
+    giveUpAfterMs: options.retry?.giveUpAfterMs ?? 6 * 3_600_000,
+  };
+  const planned = new Map<string, { look: number; timer: NodeJS.Timeout }>();
+  const running = new Set<Promise<unknown>>();
+  let sweepTimer: NodeJS.Timeout | undefined;
+  let stopped = false;
+  let failing = false;
+
+  async function start(webhook: WebhookRef): Promise<void> {
+    const delivery: WebhookDelivery = { webhook, retry };
+    try {
+      await client.withDeadline(Date.now() + START_DEADLINE_MS, () =>
+        client.workflow.start(WEBHOOK_WORKFLOW, {
+          workflowId: webhookWorkflowId(webhook),
+          taskQueue,
+          args: [delivery],
+          workflowTaskTimeout: '5 seconds',
+        }),
+      );
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    }
+    failing = false;
+  }
+
+  /** Resolves to whether there may be more to do. */
+  async function startThoseBehind(taskId?: string): Promise<boolean> {
+    try {
+      const behind = await store.push.behind(taskId);
+      for (const webhook of behind) if (!stopped) await start(webhook);
+      return behind.length > 0;
+    } catch (error) {
+      if (!failing) logger.warn('Webhooks wait: their delivery could not be started.', { error });
+      failing = true;
+      return true;
+    }
+  }
+
+  function dispatch(taskId: string | undefined, then: (more: boolean) => void): void {
+    const work = startThoseBehind(taskId).then((more) => {
+      running.delete(work);
+      if (!stopped) then(more);
+    });
+    running.add(work);
+  }
+
+  function plan(taskId: string, look: number): void {
+    const delay = LOOKS_MS[look];
+    const sooner = planned.get(taskId);
+    if (delay === undefined || (sooner && sooner.look <= look)) return;
+    clearTimeout(sooner?.timer);
+    const timer = setTimeout(() => {
+      planned.delete(taskId);
+      dispatch(taskId, (more) => more && plan(taskId, look + 1));
+    }, delay);
+    planned.set(taskId, { look, timer });
+  }
+
+  function sweep(): void {
+    dispatch(undefined, () => (sweepTimer = setTimeout(sweep, sweepMs)));
+  }
+
+  const stopListening = store.feed.onChange((taskId) => plan(taskId, 0));
+  sweep();
+  return {
+    async stop() {
+      stopped = true;
+      stopListening();
+      clearTimeout(sweepTimer);
+      for (const { timer } of planned.values()) clearTimeout(timer);
+      await Promise.all(running);
+    },
+  };
+}

@@ -1,0 +1,2 @@
+export type { Resolver } from './address-guard';
+export { createWebhookSender, type WebhookSenderOptions } from './sender';
