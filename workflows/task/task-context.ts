@@ -1,33 +1,22 @@
-import type { Json, JsonObject } from '../../src/domain/json';
+import type { JsonObject } from '../../src/domain/json';
 import type { TaskLabels, TaskMetrics } from '../../src/domain/task';
+import type { NewArtifact } from '../../src/domain/task-writes';
 import type { ReceivedMessage, TaskInput } from '../../src/domain/workflow-contract';
 
-/** `hash` names content that an activity put in the blob store, as text unless `as` says otherwise. */
-export type ArtifactContent =
-  | { text: string }
-  | { data: Json }
-  | { bytes: string }
-  | { url: string }
-  | { hash: string; as?: 'text' | 'data' | 'file' };
-
-export type NewArtifact = ArtifactContent & {
-  name: string;
-  description?: string;
-  filename?: string;
-  mediaType?: string;
-  metadata?: JsonObject;
-  /** Adds to the artifact of this name instead of replacing it. */
-  append?: boolean;
-  /** Default true. */
-  lastChunk?: boolean;
-};
+export type { ArtifactContent, NewArtifact } from '../../src/domain/task-writes';
 
 /** What a skill's workflow can do with its task. Every write is stored before it resolves. */
 export interface TaskContext<Options = JsonObject> extends TaskInput<Options> {
+  /** After a Reset of an ended task, this is the successor's id from the next write on. */
+  readonly taskId: string;
+
   /** The message that began the task. */
   readonly request: ReceivedMessage;
 
-  /** Says what the task is doing. Labels are merged into the earlier ones. */
+  /**
+   * Says what the task is doing. Labels are merged into the earlier ones.
+   * While a question is open the text is held back, so that callers still see the question.
+   */
   status(text: string, labels?: TaskLabels): Promise<void>;
 
   /** Publishes an artifact. */

@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { textOf } from '../domain/content';
+import { UnavailableError } from '../domain/errors';
+import type { TaskEngine } from '../domain/ports/engine';
+import type { Logger } from '../domain/ports/logger';
+import type { Store } from '../domain/ports/store';
+import { FAILURE_PREFIX, readableCause } from '../domain/readable-cause';
+import type { TaskRecord } from '../domain/task';
+import type { Ending } from '../domain/task-writes';
+import { reasonOf, type TemporalConnection } from './connection';
+
+export interface ReconcilerOptions {
+  temporal: TemporalConnection;
+  engine: TaskEngine;
+  store: Store;
+  logger: Logger;
+  /** The pause between rounds. Default 2,000. */
+  intervalMs?: number;
+  /** How long a new task is left for its own request to start. Default 3,000. */
+  graceMs?: number;
+  /** How many running workflows a round looks at again, taking turns. Default 20. */
+  checksPerRound?: number;
+}
+
+export interface Reconciler {
+  stop(): Promise<void>;
+}
+
+const PAGE_SIZE = 500;
+const RECENTLY_MS = 60_000;
+
+const HOW_IT_CLOSED: Record<string, string | undefined> = {
+  TERMINATED: 'Its workflow was terminated',
+  TIMED_OUT: 'Its workflow timed out',
+  FAILED: 'Its workflow failed',
+  COMPLETED: 'Its workflow returned without ending the task. Make the workflow with defineSkill',
+};
+
+/**
+ * Keeps the store and Temporal in step: starts the workflow of a task that has none, and ends a task
+ * whose workflow closed without saying so. Any number may run at once.
+ */
+export function startReconciler(options: ReconcilerOptions): Reconciler {
+  const { temporal, engine, store, logger } = options;
+  const { intervalMs = 2_000, graceMs = 3_000, checksPerRound = 20 } = options;
+  const stopping = new AbortController();
+  /** Tasks that were looked at before, the longest unchecked first. */
+  const checked = new Set<string>();
+
+  async function liveTasks(): Promise<Map<string, TaskRecord>> {
+    const live = new Map<string, TaskRecord>();
+    let page: TaskRecord[] = [];
+    do {
+      page = await store.tasks.listLive(page.at(-1)?.id, PAGE_SIZE);
+      for (const task of page) live.set(task.id, task);
+    } while (page.length === PAGE_SIZE);
+    return live;
+  }
+
+  /** A hint that spares asking about each of many waiting tasks. The turns cover what it misses. */
+  async function recentlyClosed(): Promise<Set<string | null | undefined>> {
+    const since = new Date(Date.now() - RECENTLY_MS - intervalMs).toISOString();
+    const query = `ExecutionStatus IN ('Terminated', 'TimedOut', 'Failed', 'Canceled') AND CloseTime > '${since}'`;
+    const { namespace } = temporal.settings;
+    const found = await temporal
+      .call((client) => client.workflowService.listWorkflowExecutions({ namespace, query }))
+      .catch(() => undefined);
+    return new Set(found?.executions.map((info) => info.execution?.workflowId));
+  }
+
+  async function round(): Promise<void> {
+    const live = await liveTasks();
+    for (const id of checked) if (!live.has(id)) checked.delete(id);
+    const turn = new Set([...checked].slice(0, checksPerRound));
+    const closed = checked.size > checksPerRound ? await recentlyClosed() : undefined;
+    for (const task of live.values()) {
+      if (stopping.signal.aborted) return;
+      const isDue = checked.has(task.id)
+        ? turn.has(task.id) || closed?.has(task.workflowId)
+        : Date.now() - Date.parse(task.createdAt) >= graceMs;
+      if (!isDue) continue;
+      await reconcile(task).catch((error: unknown) => {
+        if (error instanceof UnavailableError) throw error;
+        logger.warn('Could not reconcile a task', { taskId: task.id, reason: reasonOf(error) });
+      });
+      checked.delete(task.id);
+      checked.add(task.id);
+    }
+  }
+
+  async function reconcile(task: TaskRecord): Promise<void> {
+    const run = await temporal
+      .call((client) => client.workflow.getHandle(task.workflowId).describe())
+      .catch((error: unknown) => {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        throw error;
+      });
+    if (!run) {
+      const request = await store.tasks.message(task.id);
+      await engine.start(task, request ? textOf(request) : task.skill);
+      logger.info('Started the workflow of a task that had none', { taskId: task.id });
+      return;
+    }
+    if (run.status.name === 'CANCELLED') {
+      return end(task, run.runId, { state: 'canceled', text: 'The task was canceled.' });
+    }
+    const how = HOW_IT_CLOSED[run.status.name];
+    if (how === undefined) return;
+    const reason = await closingReason(task.workflowId, run.runId);
+    const text = FAILURE_PREFIX + (reason ? `${how}: ${reason}` : `${how}.`);
+    await end(task, run.runId, { state: 'failed', text });
+  }
+
+  function closingReason(workflowId: string, runId: string): Promise<string> {
+    return temporal
+      .call((client) => client.workflow.result(workflowId, runId, { followRuns: false }))
+      .then(
+        () => '',
+        (error: unknown) =>
+          error instanceof WorkflowFailedError ? readableCause(error.cause?.message ?? '') : '',
+      );
+  }
+
+  async function end(task: TaskRecord, runId: string, { state, text }: Ending): Promise<void> {
+    const key = `closed-${runId}`;
+    const message = {
+      messageId: key,
+      role: 'agent' as const,
+      parts: [{ kind: 'text' as const, text }],
+      taskId: task.id,
+      contextId: task.contextId,
+    };
+    const status = { state, message, timestamp: new Date().toISOString() };
+    if ((await store.tasks.append(task.id, key, [{ kind: 'status', status }])) === 'written') {
+      logger.info('Ended a task whose workflow had closed', { taskId: task.id, state });
+    }
+  }
+
+  async function run(): Promise<void> {
+    let wasFailing = false;
+    while (!stopping.signal.aborted) {
+      try {
+        await round();
+        wasFailing = false;
+      } catch (error) {
+        if (!wasFailing) logger.warn('Cannot reconcile tasks for now', { reason: reasonOf(error) });
+        wasFailing = true;
+      }
+      await sleep(intervalMs, undefined, { signal: stopping.signal }).catch(() => undefined);
+    }
+  }
+
+  const running = run();
+  return {
+    stop() {
+      stopping.abort();
+      return running;
+    },
+  };
+}

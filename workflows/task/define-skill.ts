@@ -1,0 +1,135 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  ContinueAsNew,
+  defineQuery,
+  defineSignal,
+  log,
+  setHandler,
+  TemporalFailure,
+} from '@temporalio/workflow';
+import type { JsonObject } from '../../src/domain/json';
+import { FAILURE_PREFIX } from '../../src/domain/readable-cause';
+import type { Ending } from '../../src/domain/task-writes';
+import {
+  type LiveStatus,
+  type ReceivedMessage,
+  SIGNALS,
+  STATUS_QUERY,
+  type TaskInput,
+} from '../../src/domain/workflow-contract';
+import { causeOf, TaskRejected } from './failure';
+import { taskActivities } from './journal';
+import { RunningTask } from './running-task';
+import type { SkillBody, TaskContext } from './task-context';
+
+/** What the workflow of a completed task returns. Its results are in the store. */
+export interface TaskOutcome {
+  taskId: string;
+}
+
+export type SkillWorkflow<Options = JsonObject> = (
+  input: TaskInput<Options>,
+) => Promise<TaskOutcome>;
+
+const CANCELED: Ending = { state: 'canceled', text: 'The task was canceled.' };
+
+/**
+ * Makes a Temporal workflow that runs `body` as an A2A task.
+ *
+ * @example
+ * export const greet = defineSkill(async (task) => {
+ *   const { text: name } = await task.ask('What is your name?');
+ *   await task.artifact({ name: 'greeting.txt', text: `Hello, ${name}!` });
+ *   return 'Greeted.';
+ * });
+ */
+export function defineSkill<Options = JsonObject>(
+  body: SkillBody<Options>,
+): SkillWorkflow<Options> {
+  return async (input) => {
+    const workflow = CancellationScope.current();
+    const work = new CancellationScope();
+    const task = new RunningTask(input.taskId, () => work.cancel());
+
+    // No default handler: a signal that the body handles stays buffered until the body asks for it.
+    setHandler(defineQuery<LiveStatus>(STATUS_QUERY), () => task.live);
+    setHandler(defineSignal(SIGNALS.cancel), () => work.cancel());
+    setHandler(defineSignal<[unknown]>(SIGNALS.message), (signal) => task.inbox.receive(signal));
+
+    let wanted: Ending;
+    try {
+      const request = await task.begin();
+      const context = contextOf(input, request, task);
+      const text = work.consideredCancelled ? undefined : await work.run(() => body(context));
+      wanted = { state: 'completed', text: text || 'Done.' };
+    } catch (error) {
+      if (error instanceof ContinueAsNew && !work.consideredCancelled) {
+        await task.journal.idle();
+        throw error;
+      }
+      wanted = endingAfter(error);
+    }
+    if (work.consideredCancelled) wanted = CANCELED;
+    // Stops whatever the body left running.
+    work.cancel();
+
+    const ending = await task.end(wanted).catch((error: unknown) => endingAfter(error));
+    if (ending.state === 'completed') return { taskId: task.journal.taskId };
+    if (ending.state === 'canceled') return closeAsCanceled(workflow);
+    throw failureOf(ending);
+  };
+}
+
+function contextOf<Options>(
+  input: TaskInput<Options>,
+  request: ReceivedMessage,
+  task: RunningTask,
+): TaskContext<Options> {
+  return {
+    ...input,
+    get taskId() {
+      return task.journal.taskId;
+    },
+    request,
+    status: (text, labels) => mayGoUnawaited(task.status(text, labels)),
+    artifact: (artifact) => mayGoUnawaited(task.artifact({ ...artifact })),
+    ask: (question, labels) =>
+      task.askUntil(question, () => false, labels) as Promise<ReceivedMessage>,
+    askUntil: (question, interrupted, labels) => task.askUntil(question, interrupted, labels),
+    takeMessages: () => task.inbox.takeOthers(),
+    note: (update) => task.note(update),
+  };
+}
+
+/** An unhandled rejection would fail the workflow task, again and again. */
+function mayGoUnawaited<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => undefined);
+  return promise;
+}
+
+function endingAfter(error: unknown): Ending {
+  if (error instanceof TaskRejected) return { state: 'rejected', text: causeOf(error) };
+  if (!(error instanceof TemporalFailure)) {
+    log.warn('A skill threw an error', { stack: error instanceof Error ? error.stack : undefined });
+  }
+  return { state: 'failed', text: FAILURE_PREFIX + causeOf(error) };
+}
+
+/** Temporal shows a run as Canceled only after a real request to cancel it, so make one. */
+async function closeAsCanceled(workflow: CancellationScope): Promise<never> {
+  if (!workflow.consideredCancelled) {
+    await CancellationScope.nonCancellable(() => taskActivities.cancelOwnWorkflow());
+    await workflow.cancelRequested.catch(() => undefined);
+  }
+  throw new CancelledFailure(CANCELED.text);
+}
+
+function failureOf({ state, text }: Ending): ApplicationFailure {
+  const cause = text.startsWith(FAILURE_PREFIX) ? text.slice(FAILURE_PREFIX.length) : text;
+  const type = state === 'rejected' ? 'TaskRejected' : 'TaskFailed';
+  const failure = ApplicationFailure.nonRetryable(cause, type);
+  failure.stack = '';
+  return failure;
+}

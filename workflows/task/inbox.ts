@@ -1,0 +1,72 @@
+import { log } from '@temporalio/workflow';
+import type { Delivery } from '../../activities/task-activities';
+import type { ReceivedMessage } from '../../src/domain/workflow-contract';
+import { causeOf } from './failure';
+import { type Journal, taskActivities } from './journal';
+import { Turns } from './turns';
+
+/**
+ * The messages sent to a task. The store's order says which one answers a question, because a
+ * signal can overtake the question or lag behind it.
+ */
+export class Inbox {
+  /** The number of the question that the task waits on. */
+  openQuestion?: number;
+  private unread: { message: ReceivedMessage; answers?: number }[] = [];
+  private readonly seen = new Set<string>();
+  private readonly arrivals = new Turns();
+  private operatorMessages = 0;
+
+  constructor(private readonly journal: Journal) {}
+
+  /** Takes whatever was sent as the `message` signal. */
+  receive(signal: unknown): void {
+    const fields = typeof signal === 'string' ? { text: signal } : (signal ?? {});
+    const { messageId, text } = fields as { messageId?: unknown; text?: unknown };
+    if (typeof messageId === 'string') {
+      this.fetch((carry) => taskActivities.readCallerMessage(messageId, carry));
+    } else if (typeof text === 'string' && text.trim() !== '') {
+      const number = ++this.operatorMessages;
+      this.fetch(
+        (carry) => taskActivities.addOperatorMessage(number, text, carry),
+        this.openQuestion,
+      );
+    } else {
+      log.warn('Ignored a message signal. Send "some text" or {"text": "some text"}.');
+    }
+  }
+
+  hasAnswer(): boolean {
+    return this.unread.some((entry) => this.isAnswer(entry));
+  }
+
+  takeAnswer(): ReceivedMessage | undefined {
+    const index = this.unread.findIndex((entry) => this.isAnswer(entry));
+    return index < 0 ? undefined : this.unread.splice(index, 1)[0]?.message;
+  }
+
+  async takeOthers(): Promise<ReceivedMessage[]> {
+    await this.arrivals.idle();
+    const others = this.unread.filter((entry) => !this.isAnswer(entry));
+    this.unread = this.unread.filter((entry) => this.isAnswer(entry));
+    return others.map((entry) => entry.message);
+  }
+
+  private isAnswer({ answers }: { answers?: number }): boolean {
+    return answers !== undefined && answers === this.openQuestion;
+  }
+
+  private fetch(activity: (carry: string[]) => Promise<Delivery>, openQuestion?: number): void {
+    const delivery = this.journal.call(activity);
+    void this.arrivals.take(async () => {
+      try {
+        const { message, answers } = await delivery;
+        if (!message || this.seen.has(message.messageId)) return;
+        this.seen.add(message.messageId);
+        this.unread.push({ message, answers: openQuestion ?? answers });
+      } catch (error) {
+        log.warn('Ignored a message that could not be read.', { cause: causeOf(error) });
+      }
+    });
+  }
+}

@@ -1,0 +1,116 @@
+import { CancellationScope, CancelledFailure, condition } from '@temporalio/workflow';
+import type { TaskLabels, TaskMetrics, TaskState } from '../../src/domain/task';
+import {
+  type Ending,
+  type NewArtifact,
+  questionName,
+  type StatusWrite,
+  type TaskWrite,
+} from '../../src/domain/task-writes';
+import type { LiveStatus, ReceivedMessage } from '../../src/domain/workflow-contract';
+import { Inbox } from './inbox';
+import { Journal, taskActivities } from './journal';
+import { showToOperators } from './operator-display';
+import { Turns } from './turns';
+
+/** A task's state within one run, and the writes that change it. */
+export class RunningTask {
+  readonly journal: Journal;
+  readonly inbox: Inbox;
+  live: LiveStatus = { state: 'submitted', text: '', labels: {} };
+  private labels: TaskLabels = {};
+  private metrics?: TaskMetrics;
+  private heldBackText?: string;
+  private readonly counts = new Map<string, number>();
+  private readonly questions = new Turns();
+
+  /** `stopWork` is called when the store says that the task has already ended. */
+  constructor(taskId: string, stopWork: () => void) {
+    this.journal = new Journal(taskId, stopWork);
+    this.inbox = new Inbox(this.journal);
+  }
+
+  async begin(): Promise<ReceivedMessage> {
+    const write = this.statusWrite('begin', 'working', 'Started.');
+    const { request, labels } = await this.journal.call(() => taskActivities.beginTask(write));
+    this.labels = labels;
+    this.show({ ...write, labels });
+    return request;
+  }
+
+  note({ labels, metrics }: { labels?: TaskLabels; metrics?: TaskMetrics }): void {
+    this.labels = { ...this.labels, ...labels };
+    this.metrics = metrics ?? this.metrics;
+  }
+
+  async status(text: string, labels?: TaskLabels): Promise<void> {
+    this.note({ labels });
+    if (this.inbox.openQuestion !== undefined) this.heldBackText = text;
+    else await this.write(this.statusWrite(`status-${this.next('status')}`, 'working', text));
+  }
+
+  async artifact(artifact: NewArtifact): Promise<void> {
+    const series = `artifact-${artifact.name}`;
+    await this.write({ kind: 'artifact', name: `${series}-${this.next(series)}`, artifact });
+  }
+
+  /** A task has one open question at a time, so a second waits for the first. */
+  askUntil(
+    question: string,
+    interrupted: () => boolean,
+    labels?: TaskLabels,
+  ): Promise<ReceivedMessage | undefined> {
+    return this.questions.take(async () => {
+      const number = this.next('question');
+      this.note({ labels });
+      this.inbox.openQuestion = number;
+      try {
+        await this.write(this.statusWrite(questionName(number), 'input-required', question));
+        await condition(() => this.inbox.hasAnswer() || interrupted());
+      } catch (error) {
+        this.inbox.openQuestion = undefined;
+        throw error;
+      }
+      const answer = this.inbox.takeAnswer();
+      const text = this.heldBackText ?? 'Continuing.';
+      this.inbox.openQuestion = undefined;
+      this.heldBackText = undefined;
+      await this.status(text);
+      return answer;
+    });
+  }
+
+  /** Returns the ending that stands: the store's, if the task had one already. */
+  async end(wanted: Ending): Promise<Ending> {
+    const write = this.statusWrite('end', wanted.state, wanted.text);
+    const ending = (await this.journal.write(write)).ended ?? wanted;
+    this.show({ ...write, ...ending });
+    return ending;
+  }
+
+  private async write(write: TaskWrite): Promise<void> {
+    // A skill that tidies up after a cancel may still write, from a non-cancellable scope.
+    if (CancellationScope.current().consideredCancelled) {
+      throw new CancelledFailure('The task was canceled.');
+    }
+    const { ended } = await this.journal.write(write);
+    if (ended) throw new CancelledFailure('The task has ended.');
+    if (write.kind === 'status') this.show(write);
+  }
+
+  private statusWrite(name: string, state: TaskState, text: string): StatusWrite {
+    const { labels, metrics } = this;
+    return { kind: 'status', name, state, text: String(text), labels, metrics };
+  }
+
+  private show({ state, text, labels = {} }: StatusWrite): void {
+    this.live = { state, text, labels, ...(state === 'input-required' && { pendingInput: text }) };
+    showToOperators(this.live);
+  }
+
+  private next(series: string): number {
+    const number = (this.counts.get(series) ?? 0) + 1;
+    this.counts.set(series, number);
+    return number;
+  }
+}
