@@ -1,0 +1,23 @@
+import type { Dispatcher, RequestInit as UndiciInit } from 'undici';
+
+/** The connections to one model server. They honour `HTTPS_PROXY` and `NO_PROXY`. */
+export class Connections {
+  private dispatcher?: Dispatcher;
+
+  async fetch(url: string, init: RequestInit): Promise<Response> {
+    const undici = await import('undici');
+    // The caller times silence itself.
+    this.dispatcher ??= new undici.EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
+    const response = await undici.fetch(url, {
+      ...(init as UndiciInit),
+      dispatcher: this.dispatcher,
+      // A redirect would carry the prompt and `x-api-key` to another host.
+      redirect: 'manual',
+    });
+    return response as Response;
+  }
+
+  async close(): Promise<void> {
+    await this.dispatcher?.destroy();
+  }
+}
