@@ -1,6 +1,13 @@
 import { BlockList, isIP } from 'node:net';
 import type { SettingsReader } from './config-reader';
+import type { WebhookRetry } from './domain/ports/webhooks';
 import type { HttpSettings, OidcSettings } from './http/options';
+
+export interface WebhookConfig {
+  allow?: string[];
+  timeoutMs?: number;
+  retry: Partial<WebhookRetry>;
+}
 
 const CALLER = /^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,127}$/u;
 
@@ -76,8 +83,16 @@ export function readSharedNamespaces(read: SettingsReader): Record<string, strin
   return Object.fromEntries(grants);
 }
 
-export function readPushAllow(read: SettingsReader): string[] | undefined {
-  return read.list('SPARC_PUSH_ALLOW')?.map((host) => host.toLowerCase());
+export function readWebhooks(read: SettingsReader): WebhookConfig {
+  return {
+    allow: read.list('SPARC_PUSH_ALLOW'),
+    timeoutMs: read.duration('SPARC_PUSH_TIMEOUT_SECONDS'),
+    retry: {
+      firstDelayMs: read.duration('SPARC_PUSH_RETRY_SECONDS'),
+      maxDelayMs: read.duration('SPARC_PUSH_MAX_RETRY_SECONDS'),
+      giveUpAfterMs: read.duration('SPARC_PUSH_GIVE_UP_SECONDS'),
+    },
+  };
 }
 
 function splitAt(separator: string, text: string): [string, string] {

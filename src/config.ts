@@ -5,8 +5,9 @@ import {
   isLoopback,
   readHost,
   readHttp,
-  readPushAllow,
   readSharedNamespaces,
+  readWebhooks,
+  type WebhookConfig,
 } from './config-access';
 import { readModel } from './config-model';
 import { readEnvFile, SettingsReader, type Variables } from './config-reader';
@@ -41,7 +42,7 @@ export interface Config {
   agent: AgentSettingsInput;
   /** The parsed JSON of `SPARC_AGENTS_FILE`. */
   agentsFile?: unknown;
-  webhooks: { allow?: string[]; timeoutMs?: number };
+  webhooks: WebhookConfig;
   reconcileMs?: number;
   memorySweepMs: number;
   /** Values that are struck from every log line. */
@@ -73,18 +74,16 @@ export function loadConfig(overrides: Variables = {}): Config {
 
 /** Leaves the server's settings unchecked, so that a bad one does not stop a client. */
 export function loadClientConfig(): ClientConfig {
-  const read = new SettingsReader(environment(), process.cwd());
-  const config = readClient(read);
-  read.throwIfBad();
-  return config;
+  return readAlone(readClient);
 }
 
 /** The sandbox's settings alone, for running tests with no server. */
 export function loadSandboxConfig(): Partial<SandboxSettings> {
-  const read = new SettingsReader(environment(), process.cwd());
-  const config = readSandbox(read);
-  read.throwIfBad();
-  return config;
+  return readAlone(readSandbox);
+}
+
+export function loadRole(overrides: Variables = {}): Role {
+  return readAlone(readRole, overrides);
 }
 
 /** Reads just `variables`. Relative paths start at `folder`. */
@@ -93,7 +92,7 @@ export function parseConfig(variables: Variables, folder = process.cwd()): Confi
   const userCache = read.path('XDG_CACHE_HOME') ?? join(homedir(), '.cache');
   const cacheDir = read.path('SPARC_CACHE_DIR') ?? join(userCache, 'durable-sparc');
   const config: Omit<Config, 'secrets' | 'unknownVariables'> = {
-    role: read.choice('SPARC_ROLE', ROLES) ?? 'all',
+    role: readRole(read),
     host: readHost(read) ?? '127.0.0.1',
     port: read.port('PORT') ?? 3000,
     dataDir: readClient(read).dataDir,
@@ -113,10 +112,7 @@ export function parseConfig(variables: Variables, folder = process.cwd()): Confi
     http: readHttp(read),
     agent: readAgent(read),
     agentsFile: readAgentsFile(read),
-    webhooks: {
-      allow: readPushAllow(read),
-      timeoutMs: read.duration('SPARC_PUSH_TIMEOUT_SECONDS'),
-    },
+    webhooks: readWebhooks(read),
     reconcileMs: read.duration('SPARC_RECONCILE_SECONDS'),
     memorySweepMs: read.duration('SPARC_MEMORY_SWEEP_SECONDS') ?? 60_000,
   };
@@ -140,6 +136,17 @@ function environment(overrides: Variables = {}): Variables {
     ...process.env,
     ...Object.fromEntries(given),
   };
+}
+
+function readAlone<Part>(readPart: (read: SettingsReader) => Part, overrides?: Variables): Part {
+  const read = new SettingsReader(environment(overrides), process.cwd());
+  const part = readPart(read);
+  read.throwIfBad();
+  return part;
+}
+
+function readRole(read: SettingsReader): Role {
+  return read.choice('SPARC_ROLE', ROLES) ?? 'all';
 }
 
 function readClient(read: SettingsReader): ClientConfig {

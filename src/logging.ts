@@ -1,6 +1,7 @@
 import { types } from 'node:util';
 import { destination, pino, stdSerializers, stdTimeFunctions, type DestinationStream } from 'pino';
 import type { Config } from './config';
+import type { ProgressListener } from './domain/ports/health';
 import type { LogContext, Logger, LogLevel } from './domain/ports/logger';
 
 /** Striking out anything shorter would garble ordinary words. */
@@ -37,7 +38,7 @@ export function createLogger(
 }
 
 /** An error's other fields are left out: a provider's holds the whole request. */
-function describeErrors(context: LogContext): LogContext {
+export function describeErrors(context: LogContext): LogContext {
   const entries = Object.entries(context).map(([name, value]) => {
     // Errors from another realm, such as Node's own under a test runner, fail `instanceof`.
     if (!(value instanceof Error || types.isNativeError(value))) return [name, value];
@@ -45,4 +46,14 @@ function describeErrors(context: LogContext): LogContext {
     return [name, { type, message, stack }];
   });
   return Object.fromEntries(entries) as LogContext;
+}
+
+/** Logs each notice, and a download at every tenth. */
+export function logProgress(logger: Logger): ProgressListener {
+  let last: string | undefined;
+  return ({ label, done, total }) => {
+    const line = done && total ? `${label}: ${Math.floor((10 * done) / total) * 10}%` : label;
+    if (line !== last) logger.info(line);
+    last = line;
+  };
 }

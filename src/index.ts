@@ -1,0 +1,19 @@
+export { ConfigError, loadConfig, type Config, type Role, type Variables } from './config';
+export { DataFolderBusyError, findServer } from './data-folder';
+export { diagnose, type Finding } from './diagnosis';
+export { ModelBusyError, PermanentError, UnavailableError } from './domain/errors';
+export type { PartHealth, Progress, ProgressListener } from './domain/ports/health';
+export type { LogContext, Logger, LogLevel } from './domain/ports/logger';
+export type {
+  Model,
+  ModelCall,
+  ModelProfile,
+  ModelReply,
+  ModelRequest,
+} from './domain/ports/model';
+export type { Skill } from './domain/skill';
+export type { Health } from './health';
+export type { AgentCardProvider, UserBuilder } from './http/options';
+export * from './nest';
+export type { SparcParts } from './options';
+export { startServer, type RunningServer } from './server';

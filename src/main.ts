@@ -1,0 +1,47 @@
+import { loadConfig } from './config';
+import { createLogger } from './logging';
+import { startServer } from './server';
+
+/** `npm run` passes Ctrl-C on, so one press arrives twice. */
+const SAME_PRESS_MS = 500;
+
+/** The first signal drains; a later one exits at once, which loses nothing either. */
+function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  let firstAt: number | undefined;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => {
+      firstAt ??= Date.now();
+      if (Date.now() - firstAt > SAME_PRESS_MS) process.exit(1);
+      stop.abort();
+    });
+  }
+  return stop.signal;
+}
+
+/** The server with nothing but JSON logs, for a container or a service. `sparc serve` is for people. */
+async function main(signal: AbortSignal): Promise<void> {
+  const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
+  const config = loadConfig();
+  const logger = createLogger(config);
+  const server = await startServer(config, { logger, signal });
+  const { url, temporalUiUrl } = server;
+  logger.info('Listening', { url, temporalUiUrl, role: config.role });
+  server.modelReady.then(
+    (model) => logger.info('Using the model', { model }),
+    () => undefined,
+  );
+  await stopped;
+  logger.info('Stopping');
+  await server.close();
+}
+
+const signal = stopSignal();
+main(signal).then(
+  () => process.exit(0),
+  (error: unknown) => {
+    if (signal.aborted && (error as Error).name === 'AbortError') process.exit(0);
+    createLogger({ logLevel: 'error', secrets: [] }).error((error as Error).message);
+    process.exit(1);
+  },
+);

@@ -1,0 +1,2 @@
+export const OPTIONS = Symbol('SparcModuleOptions');
+export const SERVICES = Symbol('SparcServices');
