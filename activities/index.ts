@@ -1,14 +1,16 @@
 import { PermanentError } from '../src/domain/errors';
 import { withReadableFailures } from './failures';
+import { createSparcActivities, type SparcDependencies } from './sparc-activities';
 import { createTaskActivities, type TaskDependencies } from './task-activities';
 
 export { whileHeartbeating } from './heartbeat';
+export { createWebhookActivities, type WebhookActivityDeps } from './webhook-activities';
 
-export type ActivityDependencies = TaskDependencies;
+export type ActivityDependencies = TaskDependencies & SparcDependencies;
 
-/** All that a worker registers. `own` holds the activities of users' skills. */
+/** All that a worker registers on the task queue. `own` holds the activities of users' skills. */
 export function createActivities(deps: ActivityDependencies, own: object = {}): object {
-  const builtIn = { ...createTaskActivities(deps) };
+  const builtIn = { ...createTaskActivities(deps), ...createSparcActivities(deps) };
   const taken = Object.keys(own).find((name) => Object.hasOwn(builtIn, name));
   if (taken !== undefined) {
     throw new PermanentError(

@@ -1,1 +1,2 @@
+export { sparcTask } from './sparc/sparc-task';
 export { deliverWebhook } from './webhook-delivery';

@@ -8,6 +8,8 @@ export interface WorkerOptions {
   logger: Logger;
   /** From `createActivities`. */
   activities: object;
+  /** From `createWebhookActivities`. They get a queue and slots of their own. */
+  webhookActivities?: object;
   /** A file that exports users' own skills. It is bundled with ours at start. */
   workflowsPath?: string;
   /** A bundle made earlier, used in place of the built one and of `workflowsPath`. */

@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { NativeConnection, Worker, type WorkflowBundleOption } from '@temporalio/worker';
+import {
+  NativeConnection,
+  Worker,
+  type WorkerOptions as SdkWorkerOptions,
+  type WorkflowBundleOption,
+} from '@temporalio/worker';
 import { PermanentError, UnavailableError } from '../domain/errors';
+import { webhookQueueOf } from '../domain/ports/webhooks';
 import { reasonOf } from './connection';
 import { installRuntime } from './runtime';
 import type { RunningWorker, WorkerOptions } from './start-worker';
@@ -9,6 +15,7 @@ import { bundleWorkflows } from './workflow-bundle';
 
 // How long an activity that ignores its cancellation can hold up a stop.
 const FORCE_AFTER_DRAIN_MS = 5_000;
+const WEBHOOK_SLOTS = 200;
 
 export async function runWorker(options: WorkerOptions): Promise<RunningWorker> {
   const { settings, logger, drainMs = 5_000 } = options;
@@ -23,47 +30,73 @@ export async function runWorker(options: WorkerOptions): Promise<RunningWorker> 
       throw new UnavailableError('temporal', message, { cause: error });
     },
   );
-  const worker = await Worker.create({
+  const shared = {
     connection,
     namespace,
-    taskQueue,
     identity: `${process.pid}@${hostname()}/${randomUUID().slice(0, 8)}`,
-    workflowBundle,
-    activities: options.activities,
-    maxConcurrentActivityTaskExecutions: options.maxConcurrentActivities,
-    maxCachedWorkflows: options.maxCachedWorkflows ?? 500,
-    // A dead worker's workflows move on after this long.
-    stickyQueueScheduleToStartTimeout: '1 second',
     // A cancel reaches an activity only with a heartbeat.
-    maxHeartbeatThrottleInterval: '250ms',
+    maxHeartbeatThrottleInterval: 250,
     shutdownGraceTime: drainMs,
     shutdownForceTime: drainMs + FORCE_AFTER_DRAIN_MS,
-  }).catch(async (error: unknown) => {
-    await connection.close();
-    throw error;
-  });
-
-  let isStopping = false;
-  const finished = worker
-    .run()
-    .finally(() => connection.close())
-    .catch((error: unknown) => {
-      const reason = reasonOf(error);
-      if (isStopping) return logger.warn('The worker stopped before it had drained', { reason });
-      logger.error('The worker failed', { reason });
-      options.onFailure?.(error);
+  };
+  const plans: SdkWorkerOptions[] = [
+    {
+      ...shared,
+      taskQueue,
+      workflowBundle,
+      activities: options.activities,
+      maxConcurrentActivityTaskExecutions: options.maxConcurrentActivities ?? 100,
+      maxCachedWorkflows: options.maxCachedWorkflows ?? 500,
+      // A dead worker's workflows move on after this long.
+      stickyQueueScheduleToStartTimeout: '1 second',
+    },
+  ];
+  if (options.webhookActivities) {
+    plans.push({
+      ...shared,
+      taskQueue: webhookQueueOf(taskQueue),
+      activities: options.webhookActivities,
+      maxConcurrentActivityTaskExecutions: WEBHOOK_SLOTS,
     });
+  }
+
+  const workers: Worker[] = [];
+  const runs: Promise<void>[] = [];
+  let stopping: Promise<void> | undefined;
+
+  async function drain(): Promise<void> {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+    await Promise.all(runs);
+    // A worker that was stopped by force never lets go of the connection.
+    await connection.close().catch(() => undefined);
+  }
+  const stop = (): Promise<void> => (stopping ??= drain());
+
+  function report(error: unknown): void {
+    const reason = reasonOf(error);
+    if (stopping) return logger.warn('The worker stopped before it had drained', { reason });
+    logger.error('The worker failed', { reason });
+    void stop();
+    options.onFailure?.(error);
+  }
+
+  try {
+    for (const plan of plans) {
+      const worker = await Worker.create(plan);
+      workers.push(worker);
+      runs.push(worker.run().catch(report));
+    }
+  } catch (error) {
+    await stop();
+    throw error;
+  }
 
   return {
+    stop,
     health: () =>
-      worker.getState() === 'RUNNING'
+      workers.every((worker) => worker.getState() === 'RUNNING')
         ? { ok: true, detail: `Polling the task queue ${taskQueue}.` }
         : { ok: false, detail: 'The worker has stopped. See the log, and restart the server.' },
-    stop() {
-      isStopping = true;
-      if (worker.getState() === 'RUNNING') worker.shutdown();
-      return finished;
-    },
   };
 }
 
