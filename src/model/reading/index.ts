@@ -1,0 +1,13 @@
+export { readCode, mendCode } from './code';
+export { declaredInterface } from './declared-interface';
+export { contradictions, exampleCallees, examplesAsTests, findExamples } from './examples';
+export { readProse } from './reply';
+export type { Check, DeclaredInterface, Example, Target, TestDescription } from './syntax';
+export {
+  describeTests,
+  dropUnfinishedTest,
+  importedNames,
+  mendTests,
+  readTests,
+  removeTests,
+} from './tests';
