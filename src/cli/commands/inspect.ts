@@ -1,0 +1,63 @@
+import type { TaskState } from '../../domain/task';
+import type { WireTask } from '../client/wire';
+import { wireState } from '../client/wire';
+import { connect, type ServerFlags } from '../connection';
+import { EXIT } from '../failures';
+import { prepareFolder } from '../files/delivery';
+import type { Invocation } from '../invocation';
+import { taskTable } from '../output/task-table';
+import { followToOutcome, presentTask, type OutcomeFlags } from './task-outcome';
+
+/** A2A's largest page. */
+const PAGE_SIZE = 100;
+
+export interface TasksFlags extends ServerFlags {
+  limit: number;
+  status?: TaskState;
+  context?: string;
+}
+
+export async function tasks(invocation: Invocation, flags: TasksFlags): Promise<number> {
+  const { terminal, activity } = invocation;
+  const { client } = connect(invocation, flags, 'records');
+  const filters = { contextId: flags.context, status: flags.status && wireState(flags.status) };
+  const found: WireTask[] = [];
+  let total: number;
+  let pageToken: string | undefined;
+  do {
+    const pageSize = Math.min(PAGE_SIZE, flags.limit - found.length);
+    const page = await client.list({ ...filters, pageSize, pageToken });
+    found.push(...(page.tasks ?? []));
+    total = page.totalSize ?? found.length;
+    pageToken = page.tasks?.length ? page.nextPageToken : undefined;
+  } while (pageToken && found.length < flags.limit);
+
+  activity.end();
+  if (flags.json) terminal.json({ tasks: found, totalSize: total });
+  else if (found.length === 0) terminal.progress('No tasks.');
+  else terminal.result(taskTable(found, terminal.resultColors, terminal.resultColumns));
+  if (total > found.length) terminal.progress(`${found.length} of ${total}; --limit shows more.`);
+  return EXIT.ok;
+}
+
+export async function show(
+  invocation: Invocation,
+  id: string,
+  flags: OutcomeFlags,
+): Promise<number> {
+  const connection = connect(invocation, flags, 'records');
+  if (flags.out !== undefined) prepareFolder(flags.out);
+  presentTask(invocation, connection, await connection.client.get(id), flags);
+  return EXIT.ok;
+}
+
+export async function watch(
+  invocation: Invocation,
+  id: string,
+  flags: OutcomeFlags,
+): Promise<number> {
+  const connection = connect(invocation, flags, 'worker');
+  if (flags.out !== undefined) prepareFolder(flags.out);
+  const task = await connection.client.get(id);
+  return followToOutcome(invocation, connection, { id: task.id }, flags);
+}

@@ -1,0 +1,62 @@
+import { AgentClient } from './client/agent-client';
+import { remoteEndpoint, type Endpoint } from './client/endpoint';
+import { UsageError } from './failures';
+import type { Invocation } from './invocation';
+import { shellWord } from './output/format';
+import { safeLine } from './output/safe-text';
+import { LocalEndpoint } from './stack/local-endpoint';
+
+const PATIENCE_MS = 300_000;
+
+export interface ServerFlags {
+  url?: string;
+  key?: string;
+  json?: boolean;
+}
+
+export interface Connection {
+  client: AgentClient;
+  endpoint: Endpoint;
+  /** The command line that runs another subcommand against this server. It never holds the key. */
+  commandLine: (...words: string[]) => string;
+}
+
+/** `need` matters only if the embedded stack has to be started. */
+export function connect(
+  invocation: Invocation,
+  flags: ServerFlags,
+  need: 'records' | 'worker' | 'model',
+): Connection {
+  const { config, terminal, activity } = invocation;
+  const url = flags.url ?? config.url;
+  const apiKey = flags.key ?? config.apiKey;
+  if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
+    throw new UsageError('The key holds a character that no key has. Copy it again.');
+  }
+  const endpoint = url
+    ? remoteEndpoint(url)
+    : new LocalEndpoint({
+        dataDir: config.dataDir,
+        mode: need === 'records' ? 'read' : 'work',
+        waitsForModel: need === 'model',
+        onProgress: (progress) => activity.report(progress),
+        onStarting: () => activity.begin('Starting the embedded server'),
+        onReady: ({ model, temporalUiUrl }) => {
+          if (model) terminal.progress(terminal.colors.dim(`Model: ${safeLine(model)}`));
+          if (temporalUiUrl)
+            terminal.progress(terminal.colors.dim(`Temporal UI: ${temporalUiUrl}`));
+          activity.begin('Working');
+        },
+      });
+  invocation.onExit(() => endpoint.release());
+  const onNotice = (text: string): void => terminal.notice(text);
+  return {
+    endpoint,
+    client: new AgentClient(endpoint, { apiKey, patienceMs: PATIENCE_MS, onNotice }),
+    commandLine: (...words) =>
+      [
+        config.command,
+        ...[...words, ...(flags.url ? ['--url', flags.url] : [])].map(shellWord),
+      ].join(' '),
+  };
+}

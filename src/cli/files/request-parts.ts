@@ -1,0 +1,72 @@
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { decodeText } from '../../domain/text-decoding';
+import type { WirePart } from '../client/wire';
+import { fileProblemOf, UsageError } from '../failures';
+
+/** Far above what a server takes by default; it keeps an endless input from filling memory. */
+const LARGEST_INPUT_MIB = 128;
+
+/** The text of a request or reply: its words, `-` for standard input, or a file. */
+export async function readText(words: string[], file: string | undefined): Promise<string> {
+  if (file !== undefined && words.length > 0) {
+    throw new UsageError(
+      'Give the text or --file, not both. To send a file with it, use --attach.',
+    );
+  }
+  const source = file ?? (words.length === 1 && words[0] === '-' ? '-' : undefined);
+  const raw = source === undefined ? words.join(' ') : await readTextFrom(source);
+  const text = raw.replace(/\r\n?/g, '\n').trim();
+  if (text !== '') return text;
+  throw new UsageError(
+    source === undefined
+      ? 'No text was given. Put it in quotes, name a file with --file, or pipe it in and write "-".'
+      : `There is no text in ${nameOf(source)}.`,
+  );
+}
+
+/** Files travel byte for byte, under their own names without the folder. */
+export async function readAttachments(paths: string[]): Promise<WirePart[]> {
+  const parts: WirePart[] = [];
+  for (const path of paths) {
+    const filename = basename(path);
+    if (path === '-') throw new UsageError('--attach takes a file, because its name matters.');
+    if (parts.some((part) => part.filename?.toLowerCase() === filename.toLowerCase())) {
+      throw new UsageError(`Two attached files are named ${filename}. Rename one.`);
+    }
+    const bytes = await readBytes(path);
+    if (bytes.length === 0) throw new UsageError(`The attached file "${path}" is empty.`);
+    const mediaType = decodeText(bytes) === undefined ? 'application/octet-stream' : 'text/plain';
+    parts.push({ filename, mediaType, raw: bytes.toString('base64') });
+  }
+  return parts;
+}
+
+async function readTextFrom(source: string): Promise<string> {
+  const text = decodeText(await readBytes(source));
+  if (text !== undefined) return text;
+  throw new UsageError(
+    `Cannot read ${nameOf(source)}: it is not UTF-8 or UTF-16 text. Save it as UTF-8.`,
+  );
+}
+
+async function readBytes(source: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    const input: AsyncIterable<Buffer> = source === '-' ? process.stdin : createReadStream(source);
+    for await (const chunk of input) {
+      size += chunk.length;
+      if (size > LARGEST_INPUT_MIB * 2 ** 20)
+        throw new Error(`it is over ${LARGEST_INPUT_MIB} MiB`);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new UsageError(`Cannot read ${nameOf(source)}: ${fileProblemOf(error)}.`);
+  }
+  return Buffer.concat(chunks);
+}
+
+function nameOf(source: string): string {
+  return source === '-' ? 'standard input' : `"${source}"`;
+}

@@ -1,0 +1,103 @@
+import type { Evidence } from '../../domain/sparc/evidence';
+import type { TaskState } from '../../domain/task';
+import type { WireTask } from '../client/wire';
+import { stateOf, textOf } from '../client/wire';
+import { countOf, formatDuration } from './format';
+import { safeLine, safeText } from './safe-text';
+import type { Colors } from './terminal';
+
+const LABEL_WIDTH = 14;
+/** The parts of a task's last message that get rows of their own. */
+const SAID_BY_EVIDENCE = /^Verdict: [a-z-]+\. ?|\n(?:Set aside "|Not verified: ).*/g;
+
+export interface SummaryOptions {
+  colors: Colors;
+  /** The folder that the artifacts were written to, and their names there. */
+  delivery?: { folder: string; files: string[] };
+  /** The command line that runs a subcommand against the same server. */
+  commandLine: (...words: string[]) => string;
+}
+
+export function paintState(state: TaskState, colors: Colors, text: string = state): string {
+  if (state === 'completed') return colors.green(text);
+  if (state === 'failed' || state === 'rejected') return colors.red(text);
+  return state === 'working' || state === 'submitted' ? colors.cyan(text) : colors.yellow(text);
+}
+
+/** How a task stands, what that is worth, where its files are and what to type next. */
+export function summarize(task: WireTask, options: SummaryOptions): string {
+  const { colors, delivery } = options;
+  const state = stateOf(task.status);
+  const evidence = evidenceOf(task);
+  const said = safeText(textOf(task.status.message));
+  const message = (evidence ? said.replace(SAID_BY_EVIDENCE, '') : said).trim();
+  const names = (task.artifacts ?? []).map((artifact) => artifact.name ?? artifact.artifactId);
+  const basis = evidence?.basis && evidence.basis !== 'none' ? ` (basis: ${evidence.basis})` : '';
+  const rows: [string, (string | undefined)[]][] = [
+    ['Phase', [state === 'completed' ? undefined : task.metadata?.sparc?.phase]],
+    ['Verdict', [evidence?.verdict && `${evidence.verdict}${basis}`]],
+    ['Set aside', (evidence?.disputed ?? []).map(({ test, reason }) => `${test}: ${reason}`)],
+    ['Not verified', evidence?.notVerified ?? []],
+    ['Context', [task.contextId]],
+    ['Cost', [costOf(task)]],
+    ['Successor', [task.metadata?.sparc?.successor]],
+    delivery?.files.length
+      ? ['Files', [delivery.folder, delivery.files.join(', ')]]
+      : ['Artifacts', [names.join(', ')]],
+    ['Next', nextSteps(task, options)],
+  ];
+  const lines = rows.flatMap(([label, values]) =>
+    values
+      .filter((value): value is string => typeof value === 'string' && value !== '')
+      .map((value, index) => {
+        const heading = (index === 0 ? label : '').padEnd(LABEL_WIDTH);
+        return `  ${colors.dim(heading)}${safeLine(value)}`;
+      }),
+  );
+  const verb = state === 'input-required' ? 'is waiting for input' : state;
+  const heading = colors.bold(`Task ${safeLine(task.id)} ${paintState(state, colors, verb)}`);
+  return [heading, ...(message ? [message] : []), ...(lines.length ? ['', ...lines] : [])].join(
+    '\n',
+  );
+}
+
+/** The one artifact worth reading when no folder was asked for: the answer, or the judged code. */
+export function mainArtifactText(task: WireTask): string | undefined {
+  if (stateOf(task.status) !== 'completed') return undefined;
+  const artifacts = task.artifacts ?? [];
+  const name = evidenceOf(task)?.code?.file ?? 'implementation';
+  const main =
+    artifacts.length === 1
+      ? artifacts[0]
+      : artifacts.find((artifact) => artifact.name?.startsWith(name));
+  return safeText(textOf(main, '')).trimEnd() || undefined;
+}
+
+function evidenceOf(task: WireTask): Partial<Evidence> | undefined {
+  const artifact = task.artifacts?.find(({ name }) => name === 'evidence.json');
+  return artifact?.parts?.[0]?.data as Partial<Evidence> | undefined;
+}
+
+function costOf({ metadata }: WireTask): string | undefined {
+  const metrics = metadata?.currentMetrics ?? metadata?.metrics;
+  if (!metrics?.modelCalls) return undefined;
+  const tokens = countOf(metrics.inputTokens + metrics.outputTokens, 'token');
+  return `${formatDuration(metrics.durationMs)}, ${countOf(metrics.modelCalls, 'model call')}, ${tokens}`;
+}
+
+function nextSteps(task: WireTask, { delivery, commandLine }: SummaryOptions): string[] {
+  const out = delivery ? ['--out', delivery.folder] : [];
+  const fetch =
+    !delivery && task.artifacts?.length ? [commandLine('show', task.id, '--out', 'out')] : [];
+  switch (stateOf(task.status)) {
+    case 'submitted':
+    case 'working':
+      return [commandLine('watch', task.id, ...out)];
+    case 'input-required':
+      return [commandLine('reply', task.id, 'TEXT', ...out)];
+    case 'failed':
+      return [...fetch, commandLine('retry', task.id, ...out)];
+    default:
+      return fetch;
+  }
+}

@@ -1,0 +1,129 @@
+import { Command, Option } from 'commander';
+import { PHASES } from '../domain/sparc/phases';
+import { VERSION } from '../version';
+import { STATES } from './client/wire';
+import { doctor } from './commands/doctor';
+import { show, tasks, watch, type TasksFlags } from './commands/inspect';
+import { run, type MessageFlags, type RunFlags } from './commands/run';
+import { serve } from './commands/serve';
+import { cancel, reply, retry, type RetryFlags } from './commands/steer';
+import type { OutcomeFlags } from './commands/task-outcome';
+import { verify } from './commands/verify';
+import type { ServerFlags } from './connection';
+import { EXIT } from './failures';
+import type { Invocation } from './invocation';
+import { safeText } from './output/safe-text';
+import { oneOf, taskOptions, trimmed, wholeNumber } from './task-flags';
+
+const EXIT_CODES = `
+Exit codes: 0 completed; 1 failed, canceled or rejected; 2 usage; 3 waiting for input; 130 interrupted.`;
+
+const EXAMPLES = `
+Examples:
+  $ sparc run "Write a function slugify(title) that makes a URL slug" --out out
+  $ sparc run --file request.md --attach slugify.test.ts --out out
+  $ sparc verify out`;
+
+const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, trimmed(text)];
+const json = (what: string): Option => new Option('--json', `print ${what} as JSON`);
+const out = (): Option =>
+  new Option('-o, --out <dir>', 'write the artifacts to this folder').argParser(trimmed);
+
+function withServerFlags(command: Command): Command {
+  return command
+    .optionsGroup('Server:')
+    .option('--url <url>', "the agent; default: SPARC_URL, else this data folder's", trimmed)
+    .option('--key <key>', 'API key or token; default: SPARC_API_KEY', (key) => key.trim());
+}
+
+function withMessageFlags(command: Command): Command {
+  return command
+    .option('-f, --file <path>', 'read the text from a file')
+    .option('-a, --attach <path>', 'send a file, such as your own tests (repeatable)', repeated)
+    .addOption(out())
+    .addOption(json('the final task'));
+}
+
+/** Runs the command that `args` names and gives its exit code. Commander's own exits are thrown. */
+export async function runProgram(invocation: Invocation, args: string[]): Promise<number> {
+  let code: number = EXIT.ok;
+  const finish = async (work: Promise<number>): Promise<void> => void (code = await work);
+  const { terminal } = invocation;
+  const program = new Command('sparc')
+    .description('A coding agent that survives crashes and proves its tests failed, then passed.')
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError('Add --help to see the usage.')
+    .configureOutput({
+      writeOut: (text) => terminal.result(text.trimEnd()),
+      writeErr: (text) => terminal.progress(safeText(text).trimEnd()),
+    })
+    .addHelpText('after', EXAMPLES);
+  const onTask = (name: string, description: string): Command =>
+    program.command(name).description(description).argument('<id>', 'the task', trimmed);
+
+  const runCommand = withMessageFlags(program.command('run'))
+    .description('turn a request into tested code')
+    .argument('[request...]', 'what to build, or - to read it from standard input')
+    .option('--context <id>', "build on this context's latest code", trimmed)
+    .option('--reference <id>', 'an earlier task that the request refers to (repeatable)', repeated)
+    .optionsGroup('Task options:')
+    .addHelpText('after', EXIT_CODES)
+    .action((words: string[], flags: RunFlags) => finish(run(invocation, words, flags)));
+  for (const option of taskOptions()) runCommand.addOption(option);
+
+  program
+    .command('serve')
+    .description('serve the agent over A2A; settings come from the environment')
+    .action(() => finish(serve(invocation)));
+
+  const others = [
+    program
+      .command('tasks')
+      .description('list tasks, latest first')
+      .option('--status <state>', `only this state: ${STATES.join(', ')}`, oneOf(STATES))
+      .option('--context <id>', 'only this context', trimmed)
+      .option('-n, --limit <n>', 'most tasks to list', wholeNumber(1), 20)
+      .addOption(json('the tasks'))
+      .action((flags: TasksFlags) => finish(tasks(invocation, flags))),
+    onTask('show', 'show a task as it stands')
+      .addOption(out())
+      .addOption(json('the task'))
+      .action((id: string, flags: OutcomeFlags) => finish(show(invocation, id, flags))),
+    onTask('watch', 'follow a task until it ends or asks for input')
+      .addOption(out())
+      .addOption(json('the final task'))
+      .action((id: string, flags: OutcomeFlags) => finish(watch(invocation, id, flags))),
+    onTask('cancel', 'cancel a task')
+      .addOption(json('the task'))
+      .action((id: string, flags: ServerFlags) => finish(cancel(invocation, id, flags))),
+    withMessageFlags(onTask('reply', 'answer or guide a task, and follow it'))
+      .argument('[text...]', '"approve", guidance, or - to read it from standard input')
+      .action((id: string, words: string[], flags: MessageFlags) =>
+        finish(reply(invocation, id, words, flags)),
+      ),
+    onTask('retry', 'run a failed phase again, and follow the task')
+      .option('--phase <phase>', 'start from this phase, not the one that failed', oneOf(PHASES))
+      .option('--guidance <text>', 'what to do differently', trimmed)
+      .addOption(out())
+      .addOption(json('the final task'))
+      .action((id: string, flags: RetryFlags) => finish(retry(invocation, id, flags))),
+  ];
+  for (const command of [runCommand, ...others]) withServerFlags(command);
+
+  program
+    .command('verify')
+    .description("re-run a delivery's tests and check its evidence")
+    .argument('<dir>', 'a folder written by --out', trimmed)
+    .addOption(json('the checks'))
+    .action((dir: string, flags: { json?: boolean }) => finish(verify(invocation, dir, flags)));
+
+  program
+    .command('doctor')
+    .description('check Node, Temporal, the database, the model and the sandboxes')
+    .addOption(json('the checks'))
+    .action((flags: { json?: boolean }) => finish(doctor(invocation, flags)));
+
+  await program.parseAsync(args, { from: 'user' });
+  return code;
+}

@@ -1,0 +1,79 @@
+import { loadClientConfig, loadConfig } from '../../config';
+import { DataFolderBusyError } from '../../data-folder';
+import type { RunningServer } from '../../server';
+import { messageOf } from '../failures';
+import { StackDoor } from './stack-door';
+import { announce, withdraw, type StackMode } from './stack-protocol';
+
+// The embedded stack: a server in the background that lives while a command is attached to it.
+
+/** Nobody is left to notice a shutdown that hangs. */
+const LONGEST_SHUTDOWN_MS = 12_000;
+
+async function start(
+  mode: StackMode,
+  door: StackDoor,
+  signal: AbortSignal,
+): Promise<RunningServer> {
+  const config = loadConfig({
+    PORT: '0',
+    SPARC_HOST: '127.0.0.1',
+    SPARC_PUBLIC_URL: '',
+    SPARC_ROLE: mode === 'work' ? 'all' : 'api',
+    // The user is waiting for their prompt, and a step cut short is run again.
+    SPARC_DRAIN_SECONDS: '0',
+  });
+  const { startServer } = await import('../../server.js');
+  signal.throwIfAborted();
+  const server = await startServer(config, {
+    signal,
+    onProgress: (progress) => door.tell({ type: 'progress', progress }),
+  });
+  door.tell({ type: 'listening', url: server.url, temporalUiUrl: server.temporalUiUrl });
+  server.modelReady.then(
+    (model) => door.tell({ type: 'model-ready', model }),
+    (error: unknown) => {
+      door.stopAdmitting();
+      door.tell({ type: 'model-failed', message: messageOf(error) });
+    },
+  );
+  return server;
+}
+
+async function main(mode: StackMode): Promise<void> {
+  const { dataDir } = loadClientConfig();
+  const stopping = new AbortController();
+  const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
+  const stop = (): void => {
+    door.stopAdmitting();
+    stopping.abort();
+    setTimeout(() => process.exit(1), LONGEST_SHUTDOWN_MS);
+  };
+  const door = new StackDoor(mode, stop);
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+
+  const releaseStarter = door.hold();
+  const address = await door.open();
+  announce(dataDir, address);
+  process.on('exit', () => withdraw(dataDir, address));
+  if (!process.connected) return;
+  process.once('disconnect', releaseStarter);
+  process.send?.(address, undefined, {}, () => undefined);
+
+  const server = await start(mode, door, stopping.signal).catch((error: unknown) => {
+    if (stopping.signal.aborted) return;
+    const isBusy = error instanceof DataFolderBusyError;
+    door.tell(isBusy ? { type: 'busy' } : { type: 'failed', message: messageOf(error) });
+  });
+  // After a failure too, the commands get to hear the news and leave first.
+  await stopped;
+  await server?.close();
+}
+
+main(process.argv[2] === 'read' ? 'read' : 'work').then(
+  () => process.exit(0),
+  (error: unknown) => {
+    console.error(error);
+    process.exit(1);
+  },
+);

@@ -1,0 +1,122 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { JsonObject } from '../domain/json';
+import { LANGUAGES } from '../domain/sparc/language';
+import { MAX_CANDIDATES, MAX_MODEL_CALLS, MAX_REPAIR_ROUNDS } from '../domain/sparc/options';
+import { PHASES } from '../domain/sparc/phases';
+
+export interface TaskFlags {
+  skill?: string;
+  phase?: string;
+  tdd: boolean;
+  batchtools: boolean;
+  quick?: boolean;
+  language?: string;
+  agentType?: string;
+  approve?: string[];
+  onFailure?: string;
+  candidates?: number;
+  repairRounds?: number;
+  maxModelCalls?: number;
+  maxTokens?: number;
+  maxSeconds?: number;
+  namespace?: string;
+  storeInMemory?: boolean;
+  memoryTtl?: number;
+}
+
+const ALIASES = new Map([
+  ['ts', 'typescript'],
+  ['js', 'javascript'],
+  ['py', 'python'],
+  ['cancelled', 'canceled'],
+]);
+
+export function oneOf<Choice extends string>(choices: readonly Choice[]): (text: string) => Choice {
+  return (text) => {
+    const word = text.trim().toLowerCase().replaceAll('_', '-');
+    const choice = choices.find((candidate) => candidate === (ALIASES.get(word) ?? word));
+    if (choice) return choice;
+    throw new InvalidArgumentError(`It takes one of: ${choices.join(', ')}.`);
+  };
+}
+
+export function wholeNumber(least: number, most = Infinity): (text: string) => number {
+  return (text) => {
+    const value = /^\d{1,15}$/.test(text.trim()) ? Number(text) : NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Infinity ? `of at least ${least}` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`It takes a whole number ${range}, in digits only.`);
+  };
+}
+
+export function trimmed(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It cannot be empty.');
+  return text.trim();
+}
+
+function phaseList(text: string, earlier: string[] = []): string[] {
+  return [...new Set([...earlier, ...text.split(',').map(oneOf(PHASES))])];
+}
+
+export function taskOptions(): Option[] {
+  const option = <T>(flags: string, help: string, parse: (text: string, last: T) => T): Option =>
+    new Option(flags, help).argParser(parse);
+  return [
+    new Option('--quick', 'answer directly, with no task').conflicts('out'),
+    option(
+      '--language <name>',
+      `${LANGUAGES.join(', ')}; default: from the request`,
+      oneOf(LANGUAGES),
+    ),
+    option('--phase <phase>', `run only this phase: ${PHASES.join(', ')}`, oneOf(PHASES)),
+    option(
+      '--agent-type <type>',
+      "coder, architect, tester, reviewer, or the operator's own",
+      trimmed,
+    ),
+    option('--skill <id>', 'a skill from the agent card', trimmed),
+    new Option('--no-tdd', 'write the code without generating tests'),
+    new Option('--no-batchtools', 'run independent steps in turn, not side by side'),
+    option(
+      '--approve <phases>',
+      'wait for a reply after these phases (comma-separated)',
+      phaseList,
+    ),
+    option('--on-failure <action>', 'fail, or pause for a retry', oneOf(['fail', 'pause'])),
+    option('--candidates <n>', 'most implementations to try', wholeNumber(1, MAX_CANDIDATES)),
+    option('--repair-rounds <n>', 'most repairs of each', wholeNumber(0, MAX_REPAIR_ROUNDS)),
+    option('--max-model-calls <n>', 'budget of model calls', wholeNumber(1, MAX_MODEL_CALLS)),
+    option('--max-tokens <n>', 'budget of tokens', wholeNumber(1)),
+    option('--max-seconds <n>', 'budget of working time', wholeNumber(1)),
+    option('--namespace <name>', 'memory namespace that holds your conventions', trimmed),
+    new Option('--store-in-memory', 'keep the result in that namespace'),
+    option('--memory-ttl <seconds>', 'how long to keep it', wholeNumber(1)).implies({
+      storeInMemory: true,
+    }),
+  ];
+}
+
+/** A send's `metadata`. Only what was typed is sent, so that the agent type's defaults apply. */
+export function metadataOf(flags: TaskFlags): JsonObject {
+  const { maxModelCalls, maxTokens, maxSeconds } = flags;
+  const hasBudget = (maxModelCalls ?? maxTokens ?? maxSeconds) !== undefined;
+  return {
+    namespace: flags.namespace,
+    storeInMemory: flags.storeInMemory,
+    sparc: {
+      [flags.quick ? 'quick' : 'forceTask']: true,
+      skill: flags.skill,
+      sparcPhase: flags.phase,
+      tddEnabled: flags.tdd ? undefined : false,
+      batchtoolsOptimized: flags.batchtools ? undefined : false,
+      language: flags.language,
+      agentType: flags.agentType,
+      approve: flags.approve,
+      onFailure: flags.onFailure,
+      candidates: flags.candidates,
+      repairRounds: flags.repairRounds,
+      budget: hasBudget ? { maxModelCalls, maxTokens, maxSeconds } : undefined,
+      memoryTtl: flags.memoryTtl,
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { SUITE_KINDS } from '../../domain/sparc/evidence';
+import { LANGUAGES } from '../../domain/sparc/language';
+import { decodeText } from '../../domain/text-decoding';
+import { messageOf, UsageError } from '../failures';
+import { readDelivered } from './delivered-files';
+
+const hash = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256');
+const kind = z.enum(SUITE_KINDS);
+
+const EVIDENCE = z.object({
+  formatVersion: z.literal(1, 'this version of sparc reads only format 1'),
+  language: z.enum(LANGUAGES),
+  verdict: z.enum([
+    'passed',
+    'passed-with-disputes',
+    'preserved',
+    'tests-only',
+    'untested',
+    'failed',
+  ]),
+  basis: z.enum([...SUITE_KINDS, 'none']),
+  code: z.object({ file: z.string(), sha256: hash }).optional(),
+  suites: z.array(
+    z.object({
+      suite: kind,
+      file: z.string(),
+      testsSha256: hash,
+      counted: z.array(z.string()),
+      met: z.boolean(),
+    }),
+  ),
+  runs: z.array(
+    z.object({
+      step: z.string(),
+      suite: kind,
+      file: z.string(),
+      stub: z.string().optional(),
+      testsSha256: hash,
+      codeSha256: hash,
+      outcome: z.string(),
+      passed: z.number(),
+      failed: z.number(),
+    }),
+  ),
+  disputed: z.array(z.object({ test: z.string(), reason: z.string() })),
+  notVerified: z.array(z.string()),
+});
+
+/** What `evidence.json` says, none of it believed yet. */
+export type Claims = z.infer<typeof EVIDENCE>;
+
+export function readClaims(folder: string): Claims {
+  const bytes = readDelivered(folder, 'evidence.json');
+  if ('problem' in bytes) {
+    throw new UsageError(
+      `evidence.json ${bytes.problem} in "${folder}". Give the --out folder of a task that ran code.`,
+    );
+  }
+  let json: unknown;
+  try {
+    json = JSON.parse(decodeText(bytes) ?? bytes.toString());
+  } catch (error) {
+    throw new Error(`evidence.json is not JSON: ${messageOf(error)}`);
+  }
+  const { data, error } = EVIDENCE.safeParse(json);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new Error(`evidence.json is damaged at "${issue?.path.join('.')}": ${issue?.message}.`);
+}

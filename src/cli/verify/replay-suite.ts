@@ -1,0 +1,90 @@
+import type { StubKind, TestRun } from '../../domain/ports/sandbox';
+import type { EvidenceSuite } from '../../domain/sparc/evidence';
+import { disputeAllowance, judgeGreen, judgeRed, tally } from '../../domain/sparc/gates';
+import type { TestRunner } from '../../verification';
+import type { Check } from './delivered-files';
+import type { Claims } from './evidence-file';
+
+const NAMES_SHOWN = 5;
+
+export interface Replay {
+  /** The suite as these runs found it. */
+  found: EvidenceSuite;
+  checks: Check[];
+}
+
+type ClaimedSuite = Claims['suites'][number];
+
+/** Runs one test file on both stubs and on the delivered code, and holds the results to the claims. */
+export async function replaySuite(
+  runner: TestRunner,
+  claims: Claims,
+  suite: ClaimedSuite,
+  { tests, code }: { tests: string; code?: string },
+): Promise<Replay> {
+  const { language } = claims;
+  const checks: Check[] = [];
+  const say = (result: Check['result'], text: string): void =>
+    void checks.push({ result, text: `${suite.file}: ${text}` });
+  const recorded = claims.runs.filter(({ testsSha256 }) => testsSha256 === suite.testsSha256);
+  const compare = (run: TestRun, where: string, records: Claims['runs']): void => {
+    const { passed, failed } = tally(run);
+    const last = records.at(-1);
+    if (!last) return say('wrong', `the evidence records no run ${where}`);
+    // How far a run got before it hit a limit depends on the machine.
+    if (last.outcome !== 'finished' || (last.passed === passed && last.failed === failed)) return;
+    say(
+      'wrong',
+      `${where}, ${passed} pass and ${failed} fail; the evidence says ${last.passed} and ${last.failed}`,
+    );
+  };
+  const onStub = async (stub: StubKind): Promise<TestRun> => {
+    const standIn = await runner.sandbox.stubFor(language, tests, stub);
+    const run = await runner.sandbox.runTests({ language, tests, code: standIn });
+    const records = recorded.filter((record) => record.stub === stub);
+    compare(run, `on the stub that ${stub.replace('-', ' ')}`, records);
+    return run;
+  };
+
+  const stubRuns = {
+    throws: await onStub('throws'),
+    returnsNothing: await onStub('returns-nothing'),
+  };
+  const proof = judgeRed(stubRuns, runner.assertingTests(language, tests));
+  const counted = new Set(proof.counted);
+  const uncounted = suite.counted.filter((name) => !counted.has(name));
+  if (proof.problem) say(uncounted.length > 0 ? 'wrong' : 'note', `not red: ${proof.problem}`);
+  else if (uncounted.length > 0) say('wrong', `counted as red, but not red: ${listed(uncounted)}`);
+  else say('ok', `red: ${counted.size} of ${proof.tests.length} tests fail on a stub`);
+
+  const disputed = suite.suite === 'generated-tests' ? claims.disputed.map(({ test }) => test) : [];
+  if (disputed.length > disputeAllowance(proof.tests.length)) {
+    say(
+      'wrong',
+      `${disputed.length} of ${proof.tests.length} tests are set aside; one in four may be`,
+    );
+  }
+  const replay = (met: boolean): Replay => ({
+    found: { ...suite, counted: proof.counted, met },
+    checks,
+  });
+  if (code === undefined) return replay(false);
+
+  const run = await runner.sandbox.runTests({ language, tests, code });
+  const { green, failing, problem } = judgeGreen(proof, run, disputed);
+  const records = recorded.filter((r) => !r.stub && r.codeSha256 === claims.code?.sha256);
+  // A failed task's best attempt may not have reached every suite.
+  if (suite.met || records.length > 0) compare(run, 'on the delivered code', records);
+  const found = green
+    ? `green: ${tally(run).passed} of ${run.cases.length} tests pass on ${claims.code?.file}`
+    : `not green: ${problem ?? `failing: ${listed(failing)}`}`;
+  if (suite.met && !green) say('wrong', `${found}; the evidence calls it met`);
+  else say(green ? 'ok' : 'note', found);
+  return replay(green);
+}
+
+function listed(names: string[]): string {
+  const shown = names.slice(0, NAMES_SHOWN).map((name) => `"${name}"`);
+  const more = names.length - shown.length;
+  return shown.join(', ') + (more > 0 ? ` and ${more} more` : '');
+}

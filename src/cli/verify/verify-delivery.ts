@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { EvidenceSuite, Verdict } from '../../domain/sparc/evidence';
+import { EXTENSIONS } from '../../domain/sparc/language';
+import { basisOf, verdictOf } from '../../domain/sparc/verdict';
+import type { TestRunner } from '../../verification';
+import { checkFile, type Check } from './delivered-files';
+import { readClaims, type Claims } from './evidence-file';
+import { replaySuite, type Replay } from './replay-suite';
+
+export interface Verification {
+  /** Whether the files and the new runs bear the evidence out, whatever its verdict. */
+  holds: boolean;
+  verdict: Verdict;
+  checks: Check[];
+  notVerified: string[];
+}
+
+export async function verifyDelivery(folder: string, runner: TestRunner): Promise<Verification> {
+  const claims = readClaims(folder);
+  const code = claims.code && checkFile(folder, claims.code.file, [claims.code.sha256]);
+  const suites = claims.suites.map((suite) => ({
+    suite,
+    ...checkFile(folder, suite.file, [suite.testsSha256]),
+  }));
+  const checks = [...(code ? [code] : []), ...suites].map(({ check }) => check);
+  checks.push(...checkGreenCode(folder, claims));
+  const holds = (): boolean => checks.every(({ result }) => result !== 'wrong');
+
+  // A changed file is somebody else's code, and running it would prove nothing about this evidence.
+  if (holds()) {
+    const replays: Replay[] = [];
+    for (const { suite, text = '' } of suites) {
+      replays.push(await replaySuite(runner, claims, suite, { tests: text, code: code?.text }));
+    }
+    checks.push(...replays.flatMap((replay) => replay.checks));
+    for (const { test, reason } of claims.disputed) {
+      checks.push({
+        result: 'note',
+        text: `"${test}" is set aside on the evidence's word: ${reason}`,
+      });
+    }
+    const objection = objectionToVerdict(
+      claims,
+      replays.map(({ found }) => found),
+    );
+    if (objection) {
+      checks.push({
+        result: 'wrong',
+        text: `the verdict is "${claims.verdict}", but ${objection}`,
+      });
+    }
+  }
+  return { holds: holds(), verdict: claims.verdict, checks, notVerified: claims.notVerified };
+}
+
+/** The code from before the refactoring is not judged, but it is what the tests import. */
+function checkGreenCode(folder: string, { language, code, runs }: Claims): Check[] {
+  const name = `implementation.${EXTENSIONS[language]}`;
+  if (!code || code.file === name || !existsSync(join(folder, name))) return [];
+  const hashes = runs.filter(({ stub }) => !stub).map(({ codeSha256 }) => codeSha256);
+  return [checkFile(folder, name, [code.sha256, ...hashes]).check];
+}
+
+function objectionToVerdict(claims: Claims, found: EvidenceSuite[]): string | undefined {
+  const { verdict, basis, code, disputed } = claims;
+  if (verdict === 'failed' || verdict === 'untested') return undefined;
+  if (found.length === 0) return 'it lists no tests';
+  if (verdict === 'tests-only') {
+    return found.some(({ counted }) => counted.length > 0) ? undefined : 'no tests are red';
+  }
+  if (!code) return 'it names no code';
+  const files = new Set(found.map(({ file }) => file));
+  const dropped = claims.runs.find(
+    ({ file, stub, codeSha256 }) => !stub && codeSha256 === code.sha256 && !files.has(file),
+  );
+  if (dropped) return `${dropped.file} was run on this code and is left out of the suites`;
+  if (verdict === 'preserved') {
+    return found.every(({ met }) => met) ? undefined : 'the code does not pass every suite';
+  }
+  const earned = verdictOf('tested-code', found, disputed.length);
+  if (earned !== verdict) return `these runs give "${earned}"`;
+  return basisOf(found) === basis ? undefined : `its basis is ${basisOf(found)}, not ${basis}`;
+}
