@@ -47,12 +47,53 @@ export interface TypeProblem {
   message: string;
 }
 
+/** Lines of the implementation that hold code. Line numbers start at 1. */
+export interface Coverage {
+  covered: number;
+  total: number;
+  uncoveredLines: number[];
+}
+
+export interface SurvivingMutant {
+  line: number;
+  /** Such as "`<` to `<=`". */
+  change: string;
+}
+
+/** How many small faults, put into the code one at a time, the tests noticed. */
+export interface MutationResult {
+  killed: number;
+  survived: SurvivingMutant[];
+  /** Mutants left over when the time ran out. */
+  notTried: number;
+}
+
+export interface FunctionComplexity {
+  name: string;
+  line: number;
+  /** Cyclomatic: one more than the function's own decisions. */
+  complexity: number;
+}
+
 /** Failing tests are values. Calls throw only on abort, or `PermanentError` with no isolation. */
 export interface Sandbox {
   runTests(program: Program, signal?: AbortSignal): Promise<TestRun>;
   stubFor(language: Language, tests: string, kind: StubKind): Promise<string>;
   /** Empty for languages without a type checker. */
   checkTypes(language: Language, code: string): Promise<TypeProblem[]>;
+  /** Undefined for a language without it, and when the run does not finish. */
+  measureCoverage(program: Program, signal?: AbortSignal): Promise<Coverage | undefined>;
+  /**
+   * A mutant is killed when a test that passes on the code no longer does. Undefined for a
+   * language without it, and when no test passes on the code.
+   */
+  measureMutation(
+    program: Program,
+    options: { maxSeconds: number },
+    signal?: AbortSignal,
+  ): Promise<MutationResult | undefined>;
+  /** Undefined for a language without it, and for code that does not parse. */
+  measureComplexity(language: Language, code: string): Promise<FunctionComplexity[] | undefined>;
   /** `deno` is needed for any task; `python` only for Python. */
   health(): Promise<{ deno: PartHealth; python: PartHealth }>;
   close(): Promise<void>;

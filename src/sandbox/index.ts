@@ -1,0 +1,2 @@
+export { createSandbox } from './create-sandbox';
+export { DEFAULTS, type SandboxSettings } from './settings';

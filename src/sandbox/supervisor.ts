@@ -1,0 +1,108 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { UnavailableError } from '../domain/errors';
+import { residentMegabytes } from './resident-memory';
+import type { SandboxSettings } from './settings';
+
+export type Limits = Pick<SandboxSettings, 'timeLimitMs' | 'memoryLimitMb' | 'outputLimitBytes'>;
+export type LimitHit = 'time-limit' | 'memory-limit' | 'output-limit';
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string>;
+  input?: string;
+}
+
+export interface Exit {
+  code: number | null;
+  limit?: LimitHit;
+  stdout: string;
+  stderr: string;
+  durationMs: number;
+}
+
+const MEMORY_POLL_MS = 40;
+
+// Descriptor 3 is a pipe that only this process holds open. However this process dies, the
+// watcher's read ends, and it kills its own process group, busy or idle.
+const LIFELINE = `
+ulimit -c 0; ulimit -t "$1"; shift
+(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
+watcher=$!
+"$@" 3<&-
+status=$?
+kill "$watcher"; wait "$watcher" 2>/dev/null
+exit "$status"`;
+
+/** Runs a command within the limits. Rejects only on abort, or if nothing could be started. */
+export async function supervise(
+  { argv, cwd, env, input }: Command,
+  limits: Limits,
+  signal: AbortSignal,
+): Promise<Exit> {
+  signal.throwIfAborted();
+  const started = performance.now();
+  // A last resort for a frozen supervisor; garbage collection runs on several threads.
+  const cpuSeconds = String(Math.ceil(limits.timeLimitMs / 1000) * 4 + 1);
+  const child = spawn('/bin/sh', ['-c', LIFELINE, 'sandbox', cpuSeconds, ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+  });
+  await once(child, 'spawn').catch((cause: NodeJS.ErrnoException) => {
+    throw new UnavailableError('sandbox', `Cannot start a process (${cause.code}).`, { cause });
+  });
+  const leader = child.pid as number;
+
+  let limit: LimitHit | undefined;
+  let running = true;
+  const kill = (): void => {
+    try {
+      if (running) process.kill(-leader, 'SIGKILL');
+    } catch {
+      // The group has already ended.
+    }
+  };
+  const stopAt = (hit: LimitHit): void => {
+    limit ??= hit;
+    kill();
+  };
+
+  let printed = 0;
+  const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => {
+    const chunks: Buffer[] = [];
+    stream.on('data', (chunk: Buffer) => {
+      printed += chunk.length;
+      if (printed > limits.outputLimitBytes) stopAt('output-limit');
+      else chunks.push(chunk);
+    });
+    return () => Buffer.concat(chunks).toString();
+  }) as [() => string, () => string];
+
+  const watchMemory = async (): Promise<void> => {
+    for (await delay(MEMORY_POLL_MS); running; await delay(MEMORY_POLL_MS)) {
+      if ((await residentMegabytes(leader)) > limits.memoryLimitMb) stopAt('memory-limit');
+    }
+  };
+  void watchMemory();
+  const timer = setTimeout(stopAt, limits.timeLimitMs, 'time-limit');
+  signal.addEventListener('abort', kill);
+  if (signal.aborted) kill();
+  // A child that ends without reading its input is judged by its report, not by EPIPE.
+  child.stdin.on('error', () => undefined).end(input);
+  child.once('exit', () => {
+    kill();
+    running = false;
+    clearTimeout(timer);
+    signal.removeEventListener('abort', kill);
+  });
+
+  const [code] = (await once(child, 'close')) as [number | null];
+  signal.throwIfAborted();
+  const durationMs = Math.round(performance.now() - started);
+  return { code, limit, stdout: stdout(), stderr: stderr(), durationMs };
+}
