@@ -21,6 +21,7 @@ export type Delivery = Receipt & { message?: ReceivedMessage; answers?: number }
 export interface TaskActivities {
   beginTask(write: TaskWrite): Promise<Receipt & { request: ReceivedMessage; labels: TaskLabels }>;
   writeToTask(write: TaskWrite, carry: string[]): Promise<Receipt>;
+  findOwnTask(carry: string[]): Promise<Receipt>;
   readCallerMessage(messageId: string, carry: string[]): Promise<Delivery>;
   addOperatorMessage(number: number, text: string, carry: string[]): Promise<Delivery>;
   cancelOwnWorkflow(): Promise<void>;
@@ -83,6 +84,8 @@ export function createTaskActivities({ store }: TaskDependencies): TaskActivitie
       }),
 
     writeToTask: (write, carry) => withTask(carry, (task) => record(task, write)),
+
+    findOwnTask: (carry) => withTask(carry, (task) => Promise.resolve(receiptOf(task))),
 
     readCallerMessage: (messageId, carry) =>
       withTask(carry, async (task) => ({

@@ -3,7 +3,7 @@ import type { Message, Part, StoredPart } from '../src/domain/content';
 import { PermanentError } from '../src/domain/errors';
 import type { NewEvent } from '../src/domain/events';
 import type { TaskRecord } from '../src/domain/task';
-import type { NewArtifact, StatusWrite, TaskWrite } from '../src/domain/task-writes';
+import type { NewArtifact, TaskWrite } from '../src/domain/task-writes';
 
 const QUESTION_ID = /^question-(\d+)-/;
 
@@ -13,14 +13,22 @@ const QUESTION_ID = /^question-(\d+)-/;
  * A chunk goes by its name alone, since text added twice would do more harm.
  */
 export function keyOf(runId: string, write: TaskWrite): string {
-  const content =
-    write.kind === 'status' ? [write.state, write.text] : write.artifact.append || write.artifact;
+  const content = write.kind === 'artifact' ? write.artifact.append || write.artifact : write.text;
   const digest = createHash('sha256').update(JSON.stringify([write.name, content]));
   return `${runId}:${digest.digest('hex').slice(0, 24)}`;
 }
 
 export function eventOf(task: TaskRecord, key: string, write: TaskWrite): NewEvent {
-  if (write.kind === 'status') return statusEvent(task, key, write);
+  if (write.kind === 'record') return { kind: 'message', message: agentMessage(task, key, write) };
+  if (write.kind === 'status') {
+    const { state, labels, metrics } = write;
+    const status = {
+      state,
+      message: agentMessage(task, key, write),
+      timestamp: new Date().toISOString(),
+    };
+    return { kind: 'status', status, labels, metrics };
+  }
   const { name, description, metadata, append = false, lastChunk = true } = write.artifact;
   if (typeof name !== 'string' || name === '')
     throw new PermanentError('An artifact needs a name.');
@@ -36,21 +44,25 @@ export function eventOf(task: TaskRecord, key: string, write: TaskWrite): NewEve
 
 /** The number of the last question that was asked before this message was stored. */
 export function questionBefore(history: Message[], message: Message): number | undefined {
-  const question = history.slice(0, history.indexOf(message)).findLast((m) => m.role === 'agent');
+  const question = history
+    .slice(0, history.indexOf(message))
+    .findLast(({ role, messageId }) => role === 'agent' && QUESTION_ID.test(messageId));
   const number = QUESTION_ID.exec(question?.messageId ?? '')?.[1];
   return number === undefined ? undefined : Number(number);
 }
 
-function statusEvent(task: TaskRecord, key: string, write: StatusWrite): NewEvent {
-  const message: Message = {
+function agentMessage(
+  task: TaskRecord,
+  key: string,
+  write: { name: string; text: string },
+): Message {
+  return {
     messageId: `${write.name}-${key.replace(':', '-')}`,
     role: 'agent',
     parts: [{ kind: 'text', text: write.text }],
     taskId: task.id,
     contextId: task.contextId,
   };
-  const status = { state: write.state, message, timestamp: new Date().toISOString() };
-  return { kind: 'status', status, labels: write.labels, metrics: write.metrics };
 }
 
 function partOf(artifact: NewArtifact): Part | StoredPart {

@@ -31,7 +31,10 @@ export interface StatusWrite {
 }
 
 /** What a workflow asks to have stored. `name` is unique within its run. */
-export type TaskWrite = StatusWrite | { kind: 'artifact'; name: string; artifact: NewArtifact };
+export type TaskWrite =
+  | StatusWrite
+  | { kind: 'record'; name: string; text: string }
+  | { kind: 'artifact'; name: string; artifact: NewArtifact };
 
 export interface Ending {
   state: TaskState;

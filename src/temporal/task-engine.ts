@@ -47,7 +47,9 @@ export function createTaskEngine(temporal: TemporalConnection, logger: Logger): 
   }
 
   async function send(task: TaskRecord, name: SignalName, argument?: Json): Promise<boolean> {
-    const args = argument === undefined ? [] : [argument];
+    // A Reset sends old signals again. Naming the task keeps its cancel from ending the successor.
+    const payload = name === SIGNALS.cancel ? { taskId: task.id } : argument;
+    const args = payload === undefined ? [] : [payload];
     try {
       await temporal.call((client) =>
         client.workflow.getHandle(task.workflowId).signal(name, ...args),

@@ -49,7 +49,7 @@ export const asking = defineSkill(async (task) => {
 export const twoQuestions = defineSkill(async (task) => {
   const answers = Promise.all([task.ask('First?'), task.ask('Second?')]);
   await sleep(1);
-  await task.status('Busy meanwhile.');
+  await task.record('Busy meanwhile.');
   return (await answers).map((answer) => answer.text).join();
 });
 

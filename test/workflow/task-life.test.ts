@@ -133,9 +133,12 @@ describe('messages', () => {
     expect(ended.history.find((m) => textOf(m) === 'blue')?.metadata).toEqual({ from: 'operator' });
   });
 
-  test('neither a second question nor a status hides an open question', async () => {
+  test('neither a second question nor a record hides an open question', async () => {
     const { id } = await h.startTask('twoQuestions');
-    expect(statusText(await h.settled(id))).toBe('First?');
+    const task = await h.until(id, ({ history }) =>
+      history.map(textOf).includes('Busy meanwhile.'),
+    );
+    expect([task.status.state, statusText(task)]).toEqual(['input-required', 'First?']);
     await h.reply(id, '1');
     await h.until(id, (task) => statusText(task) === 'Second?');
     await h.reply(id, '2');

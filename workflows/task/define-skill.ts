@@ -55,7 +55,7 @@ export function defineSkill<Options = JsonObject>(
 
     // No default handler: a signal that the body handles stays buffered until the body asks for it.
     setHandler(defineQuery<LiveStatus>(STATUS_QUERY), () => task.live);
-    setHandler(defineSignal(SIGNALS.cancel), () => work.cancel());
+    setHandler(defineSignal<[unknown]>(SIGNALS.cancel), (signal) => task.cancel(signal));
     setHandler(defineSignal<[unknown]>(SIGNALS.message), (signal) => task.inbox.receive(signal));
 
     let wanted: Ending;
@@ -71,6 +71,7 @@ export function defineSkill<Options = JsonObject>(
       }
       wanted = endingAfter(error);
     }
+    await task.journal.idle();
     if (work.consideredCancelled) wanted = CANCELED;
     // Stops whatever the body left running.
     work.cancel();
@@ -94,6 +95,7 @@ function contextOf<Options>(
     },
     request,
     status: (text, labels) => mayGoUnawaited(task.status(text, labels)),
+    record: (text, labels) => mayGoUnawaited(task.record(text, labels)),
     artifact: (artifact) => mayGoUnawaited(task.artifact({ ...artifact })),
     ask: (question, labels) =>
       task.askUntil(question, () => false, labels) as Promise<ReceivedMessage>,

@@ -1,5 +1,5 @@
 import { ActivityFailure, ChildWorkflowFailure, TimeoutFailure } from '@temporalio/workflow';
-import { readableCause } from '../../src/domain/readable-cause';
+import { shortCause } from '../../src/domain/readable-cause';
 
 /** Thrown by a skill that declines its task. The message tells the caller why. */
 export class TaskRejected extends Error {
@@ -22,7 +22,7 @@ export function causeOf(error: unknown): string {
     }
     link = link instanceof Error ? link.cause : undefined;
   }
-  return readableCause(reasons.join(': ')) || `${step} failed and gave no reason.`;
+  return shortCause(reasons.join(': ')) || `${step} failed and gave no reason.`;
 }
 
 function timeoutOf(step: string, failure: TimeoutFailure): string {

@@ -24,8 +24,11 @@ export class RunningTask {
   private readonly counts = new Map<string, number>();
   private readonly questions = new Turns();
 
-  /** `stopWork` is called when the store says that the task has already ended. */
-  constructor(taskId: string, stopWork: () => void) {
+  /** `stopWork` is called on a cancel, and when the store says that the task has already ended. */
+  constructor(
+    taskId: string,
+    private readonly stopWork: () => void,
+  ) {
     this.journal = new Journal(taskId, stopWork);
     this.inbox = new Inbox(this.journal);
   }
@@ -38,6 +41,19 @@ export class RunningTask {
     return request;
   }
 
+  /** The API's signal names its task, which after a Reset may be this one's predecessor. */
+  cancel(signal: unknown): void {
+    const { taskId } = (signal ?? {}) as { taskId?: unknown };
+    if (typeof taskId !== 'string') return this.stopWork();
+    this.journal
+      .call(async (carry) => {
+        const receipt = await taskActivities.findOwnTask(carry);
+        if (receipt.taskId === taskId) this.stopWork();
+        return receipt;
+      })
+      .catch(this.stopWork);
+  }
+
   note({ labels, metrics }: { labels?: TaskLabels; metrics?: TaskMetrics }): void {
     this.labels = { ...this.labels, ...labels };
     this.metrics = metrics ?? this.metrics;
@@ -47,6 +63,14 @@ export class RunningTask {
     this.note({ labels });
     if (this.inbox.openQuestion !== undefined) this.heldBackText = text;
     else await this.write(this.statusWrite(`status-${this.next('status')}`, 'working', text));
+  }
+
+  async record(text: string, labels?: TaskLabels): Promise<void> {
+    const name = `record-${this.next('record')}`;
+    await Promise.all([
+      this.write({ kind: 'record', name, text: String(text) }),
+      this.status(text, labels),
+    ]);
   }
 
   async artifact(artifact: NewArtifact): Promise<void> {

@@ -19,6 +19,9 @@ export interface TaskContext<Options = JsonObject> extends TaskInput<Options> {
    */
   status(text: string, labels?: TaskLabels): Promise<void>;
 
+  /** A status that also joins the task's history, such as who approved what. */
+  record(text: string, labels?: TaskLabels): Promise<void>;
+
   /** Publishes an artifact. */
   artifact(artifact: NewArtifact): Promise<void>;
 

@@ -1,0 +1,88 @@
+import { UnavailableError } from '../../src/domain/errors';
+import { type Reconciler, type ReconcilerOptions, startReconciler } from '../../src/temporal';
+import { SKILLS_PATH } from '../support/engine-activities';
+import {
+  type EngineHarness,
+  eventually,
+  startEngineHarness,
+  statusText,
+} from '../support/engine-harness';
+
+let h: EngineHarness;
+let reconcilers: Reconciler[] = [];
+
+function reconcile(options: Partial<ReconcilerOptions> = {}) {
+  reconcilers.push(startReconciler({ ...h, intervalMs: 50, graceMs: 0, ...options }));
+}
+
+async function rounds(count: number) {
+  const listLive = jest.spyOn(h.store.tasks, 'listLive');
+  await eventually(() => listLive.mock.calls.length > count);
+}
+
+beforeAll(async () => {
+  h = await startEngineHarness({ workflowsPath: SKILLS_PATH });
+});
+afterEach(async () => {
+  await Promise.all(reconcilers.map((reconciler) => reconciler.stop()));
+  reconcilers = [];
+  jest.restoreAllMocks();
+});
+afterAll(() => h.close());
+
+test('a task whose start was lost does not stay submitted, even after an outage', async () => {
+  const { id } = await h.createTask('echo');
+  jest
+    .spyOn(h.store.tasks, 'listLive')
+    .mockRejectedValueOnce(new UnavailableError('database', 'down'));
+  reconcile();
+  expect((await h.ended(id)).status.state).toBe('completed');
+});
+
+test('a new task is not taken from the request that is about to start it', async () => {
+  const task = await h.createTask('echo');
+  reconcile({ graceMs: 600_000 });
+  await rounds(2);
+  await expect(h.handle(task).describe()).rejects.toThrow(/not found/);
+});
+
+test('a terminated workflow leaves no live task, and two reconcilers do not end it twice', async () => {
+  const task = await h.settled((await h.startTask('asking')).id);
+  const bystander = await h.settled((await h.startTask('asking')).id);
+  reconcile();
+  reconcile();
+  await h.handle(task).terminate('wrong customer');
+  expect(statusText(await h.ended(task.id))).toBe(
+    'Task processing failed: Its workflow was terminated: wrong customer',
+  );
+  await rounds(4);
+  expect(await h.get(task.id)).toMatchObject({ seq: task.seq + 1, status: { state: 'failed' } });
+  expect((await h.get(bystander.id)).status.state).toBe('input-required');
+});
+
+test('among many waiting tasks, a terminated one does not wait for its turn', async () => {
+  const task = await h.settled((await h.startTask('asking')).id);
+  reconcile({ checksPerRound: 0 });
+  await rounds(2);
+  await h.handle(task).terminate();
+  expect((await h.ended(task.id)).status.state).toBe('failed');
+});
+
+test('a workflow that timed out leaves no live task', async () => {
+  const task = await h.createTask('asking');
+  await h.client.workflow.start('asking', {
+    workflowId: task.id,
+    taskQueue: `${h.settings.taskQueue}-unserved`,
+    workflowExecutionTimeout: 100,
+  });
+  reconcile();
+  expect(statusText(await h.ended(task.id))).toMatch(
+    /^Task processing failed: Its workflow timed out/,
+  );
+});
+
+test('a workflow that is not a skill does not leave its task waiting', async () => {
+  const { id } = await h.startTask('notASkill');
+  reconcile();
+  expect(statusText(await h.ended(id))).toMatch(/defineSkill\.$/);
+});
