@@ -59,6 +59,13 @@ export const interruptible = defineSkill(async (task) => {
   return String(await task.askUntil('Shall I?', () => go));
 });
 
+export const impatient = defineSkill(async (task) => {
+  const patience = new CancellationScope();
+  setHandler(defineSignal('go'), () => patience.cancel());
+  await patience.run(() => task.ask('Anyone?')).catch(() => undefined);
+  return 'Gave up.';
+});
+
 export const guided = defineSkill(async (task) => {
   let go = false;
   setHandler(defineSignal('go'), () => void (go = true));

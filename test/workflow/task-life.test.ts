@@ -151,6 +151,13 @@ describe('messages', () => {
     expect(statusText(await h.ended(task.id))).toBe('undefined');
   });
 
+  test('a question that the skill gave up on does not stay open', async () => {
+    const task = await h.settled((await h.startTask('impatient')).id);
+    await h.handle(task).signal('go');
+    await h.ended(task.id);
+    expect((await states(task.id)).slice(-3)).toEqual(['input-required', 'working', 'completed']);
+  });
+
   test('repeated and malformed signals neither double guidance nor wedge the task', async () => {
     const task = await h.startTask('guided');
     const messageId = await h.reply(task.id, 'be brief');

@@ -51,7 +51,7 @@ export function defineSkill<Options = JsonObject>(
   return async (input) => {
     const workflow = CancellationScope.current();
     const work = new CancellationScope();
-    const task = new RunningTask(input.taskId, () => work.cancel());
+    const task = new RunningTask(input.taskId, work);
 
     // No default handler: a signal that the body handles stays buffered until the body asks for it.
     setHandler(defineQuery<LiveStatus>(STATUS_QUERY), () => task.live);

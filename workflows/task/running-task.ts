@@ -24,12 +24,12 @@ export class RunningTask {
   private readonly counts = new Map<string, number>();
   private readonly questions = new Turns();
 
-  /** `stopWork` is called on a cancel, and when the store says that the task has already ended. */
+  /** `work` is the scope of the skill's body. It is canceled too once the store says that the task ended. */
   constructor(
     taskId: string,
-    private readonly stopWork: () => void,
+    private readonly work: CancellationScope,
   ) {
-    this.journal = new Journal(taskId, stopWork);
+    this.journal = new Journal(taskId, () => work.cancel());
     this.inbox = new Inbox(this.journal);
   }
 
@@ -44,14 +44,14 @@ export class RunningTask {
   /** The API's signal names its task, which after a Reset may be this one's predecessor. */
   cancel(signal: unknown): void {
     const { taskId } = (signal ?? {}) as { taskId?: unknown };
-    if (typeof taskId !== 'string') return this.stopWork();
+    if (typeof taskId !== 'string') return this.work.cancel();
     this.journal
       .call(async (carry) => {
         const receipt = await taskActivities.findOwnTask(carry);
-        if (receipt.taskId === taskId) this.stopWork();
+        if (receipt.taskId === taskId) this.work.cancel();
         return receipt;
       })
-      .catch(this.stopWork);
+      .catch(() => this.work.cancel());
   }
 
   note({ labels, metrics }: { labels?: TaskLabels; metrics?: TaskMetrics }): void {
@@ -91,16 +91,10 @@ export class RunningTask {
       try {
         await this.write(this.statusWrite(questionName(number), 'input-required', question));
         await condition(() => this.inbox.hasAnswer() || interrupted());
-      } catch (error) {
-        this.inbox.openQuestion = undefined;
-        throw error;
+        return this.inbox.takeAnswer();
+      } finally {
+        await this.closeQuestion();
       }
-      const answer = this.inbox.takeAnswer();
-      const text = this.heldBackText ?? 'Continuing.';
-      this.inbox.openQuestion = undefined;
-      this.heldBackText = undefined;
-      await this.status(text);
-      return answer;
     });
   }
 
@@ -110,6 +104,15 @@ export class RunningTask {
     const ending = (await this.journal.write(write)).ended ?? wanted;
     this.show({ ...write, ...ending });
     return ending;
+  }
+
+  /** Also when the skill gave up waiting by cancelling a scope of its own. */
+  private async closeQuestion(): Promise<void> {
+    const text = this.heldBackText ?? 'Continuing.';
+    this.inbox.openQuestion = undefined;
+    this.heldBackText = undefined;
+    if (!this.work.consideredCancelled)
+      await CancellationScope.nonCancellable(() => this.status(text));
   }
 
   private async write(write: TaskWrite): Promise<void> {
