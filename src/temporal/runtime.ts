@@ -40,6 +40,8 @@ export function installRuntime(logger: Logger): void {
 }
 
 function forward({ level, message, meta = {} }: LogEntry): void {
+  // The webhook worker runs only activities, by design.
+  if (message.startsWith('No workflows registered')) return;
   // A task token lets its holder complete the activity.
   const { taskToken, error, ...context } = meta as Record<string, unknown>;
   if (error !== undefined)
