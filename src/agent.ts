@@ -13,7 +13,7 @@ export function assembleAgent(services: Services, health: () => Promise<Health>)
     logger,
     skills: parts.skills,
     webhookGuard: webhooks,
-    health,
+    health: async () => (await health()).parts,
     settings: agentSettings,
   });
 }

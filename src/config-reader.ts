@@ -160,11 +160,6 @@ export class SettingsReader {
     return undefined;
   }
 
-  /** The variables that were read. */
-  names(): string[] {
-    return [...this.asked];
-  }
-
   /** Variables that look like ours and were never read: most are misspelt. */
   strays(): string[] {
     const set = Object.keys(this.variables).filter((name) => this.variables[name]);

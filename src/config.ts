@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { AgentSettingsInput } from './a2a/settings';
+import { withDefaults, type AgentSettingsInput } from './a2a/settings';
 import {
   isLoopback,
   readHost,
@@ -15,7 +15,7 @@ import { readTemporal, type TemporalConfig } from './config-temporal';
 import type { LogLevel } from './domain/ports/logger';
 import type { HttpSettings } from './http/options';
 import type { ModelSettings } from './model/settings';
-import type { SandboxSettings } from './sandbox/settings';
+import { DEFAULTS as SANDBOX_DEFAULTS, type SandboxSettings } from './sandbox/settings';
 
 export { ConfigError, type Variables } from './config-reader';
 
@@ -37,7 +37,7 @@ export interface Config {
   temporal: TemporalConfig;
   worker: { drainMs?: number; maxConcurrentActivities?: number; maxCachedWorkflows?: number };
   model: ModelSettings;
-  sandbox: Partial<SandboxSettings>;
+  sandbox: SandboxSettings;
   http: Partial<HttpSettings>;
   agent: AgentSettingsInput;
   /** The parsed JSON of `SPARC_AGENTS_FILE`. */
@@ -78,7 +78,7 @@ export function loadClientConfig(): ClientConfig {
 }
 
 /** The sandbox's settings alone, for running tests with no server. */
-export function loadSandboxConfig(): Partial<SandboxSettings> {
+export function loadSandboxConfig(): SandboxSettings {
   return readAlone(readSandbox);
 }
 
@@ -177,16 +177,16 @@ function readDatabaseUrl(read: SettingsReader): string | undefined {
   return url?.replace(/^\w+/, (scheme) => scheme.toLowerCase());
 }
 
-function readSandbox(read: SettingsReader): Partial<SandboxSettings> {
-  const settings = {
+function readSandbox(read: SettingsReader): SandboxSettings {
+  return withDefaults(SANDBOX_DEFAULTS, {
     timeLimitMs: read.duration('SPARC_SANDBOX_SECONDS'),
-    memoryLimitMb: read.integer('SPARC_SANDBOX_MEMORY_MB', 64),
+    analysisTimeLimitMs: read.duration('SPARC_ANALYSIS_SECONDS'),
+    memoryLimitMb: read.integer('SPARC_SANDBOX_MEMORY_MB', 128),
     outputLimitBytes: read.integer('SPARC_SANDBOX_OUTPUT_BYTES', 1024),
     concurrency: read.integer('SPARC_SANDBOX_CONCURRENCY'),
     pythonPath: read.program('SPARC_PYTHON'),
     searchPath: readSearchPath(read),
-  };
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+  });
 }
 
 function readAgent(read: SettingsReader): AgentSettingsInput {

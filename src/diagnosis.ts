@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parseAgentTypes } from './a2a';
+import { agentSettingsOf } from './agent-settings';
 import { loadConfig, type Config } from './config';
 import { findOwner, findServer } from './data-folder';
 import type { PartHealth } from './domain/ports/health';
@@ -70,7 +70,7 @@ function checkNode(version: string): Outcome {
 }
 
 async function checkSettings(config: Config): Promise<Outcome> {
-  if (config.agentsFile !== undefined) parseAgentTypes(config.agentsFile);
+  agentSettingsOf(config);
   await createWebhookSender(config.webhooks).close();
   const unknown = config.unknownVariables.join(', ');
   const detail = unknown

@@ -1,3 +1,4 @@
+import type { HealthReport } from './a2a';
 import type { PartHealth } from './domain/ports/health';
 import type { Services } from './services';
 import type { TaskWorker } from './task-worker';
@@ -5,7 +6,7 @@ import type { TaskWorker } from './task-worker';
 export interface Health {
   /** Whether a task could run now. */
   ok: boolean;
-  parts: Record<string, PartHealth>;
+  parts: HealthReport;
 }
 
 const CHECK_TIMEOUT_MS = 5000;
@@ -35,16 +36,16 @@ async function check(
     python: sandboxes?.then((found) => found.python) ?? ON_THE_WORKERS,
   };
   const entries = await Promise.all(
-    Object.entries(checks).map(async ([name, pending]): Promise<[string, PartHealth]> => {
+    Object.entries(checks).map(async ([name, pending]): Promise<[string, HealthReport[string]]> => {
       const { ok, detail } = await settle(pending);
       const withoutPaths = detail
         .replaceAll(config.dataDir, '$SPARC_DATA_DIR')
         .replaceAll(config.cacheDir, '$SPARC_CACHE_DIR');
-      return [name, { ok, detail: withoutPaths }];
+      return [name, { ok, required: name !== 'python', detail: withoutPaths }];
     }),
   );
   return {
-    ok: entries.every(([name, part]) => part.ok || name === 'python'),
+    ok: entries.every(([, part]) => part.ok || !part.required),
     parts: Object.fromEntries(entries),
   };
 }

@@ -1,3 +1,5 @@
+export { whileHeartbeating } from '../activities/heartbeat';
+export type { AgentSkill } from './a2a';
 export { ConfigError, loadConfig, type Config, type Role, type Variables } from './config';
 export { DataFolderBusyError, findServer } from './data-folder';
 export { diagnose, type Finding } from './diagnosis';

@@ -1,7 +1,7 @@
+import type { AgentSkill } from './a2a';
 import type { ProgressListener } from './domain/ports/health';
 import type { Logger } from './domain/ports/logger';
 import type { Model } from './domain/ports/model';
-import type { Skill } from './domain/skill';
 import type { AgentCardProvider, UserBuilder } from './http/options';
 
 /** What a program can supply that a setting cannot. */
@@ -12,7 +12,7 @@ export interface SparcParts {
   userBuilder?: UserBuilder;
   cardProvider?: AgentCardProvider;
   /** Your own skills, listed in the card. */
-  skills?: Skill[];
+  skills?: AgentSkill[];
   /** The id of the skill that takes requests which name none. */
   defaultSkill?: string;
   /** The file that exports your skills' workflows. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { parseAgentTypes, type AgentSettingsInput } from './a2a';
+import type { AgentSettingsInput } from './a2a';
+import { agentSettingsOf } from './agent-settings';
 import { Closers } from './closers';
 import type { Config } from './config';
 import type { DataFolderClaim } from './data-folder';
@@ -17,7 +18,6 @@ import type { SparcParts } from './options';
 import { openStore } from './store';
 import { connectTemporal, createTaskEngine, type TemporalConnection } from './temporal';
 import { obtainTemporalServer } from './temporal-server';
-import { VERSION } from './version';
 import { createWebhookSender } from './webhooks';
 
 export const DATABASE_FILE = 'sparc.db';
@@ -48,12 +48,7 @@ export function openServices(config: Config, parts: SparcParts, logger: Logger):
     logger.warn(`${name} is not a setting, and is ignored`);
 
   return closers.orClose(async () => {
-    const agentSettings = {
-      ...config.agent,
-      version: VERSION,
-      defaultSkill: parts.defaultSkill,
-      agentTypes: config.agentsFile === undefined ? [] : parseAgentTypes(config.agentsFile),
-    };
+    const agentSettings = { ...agentSettingsOf(config), defaultSkill: parts.defaultSkill };
     const webhooks = closers.add(createWebhookSender(config.webhooks), (sender) => sender.close());
     const { signal } = parts;
     const { settings, claim } = await obtainTemporalServer(config, {

@@ -36,7 +36,7 @@ export async function createApplication(
   const adapter = new FastifyAdapter({ routerOptions: { maxParamLength: LONGEST_ID } });
   // The agent reads bodies itself, since it owns their limit and their parse errors.
   for (const method of ['POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']) {
-    adapter.getInstance().addHttpMethod(method, { hasBody: false });
+    adapter.getInstance().addHttpMethod(method, { hasBody: false, overrideExisting: true });
   }
   const app = await NestFactory.create<NestFastifyApplication>(
     SparcModule.forRoot({ ...parts, config }),
