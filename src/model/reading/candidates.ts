@@ -53,7 +53,7 @@ function piecesOf({ text, fenced, label }: Segment, syntax: Syntax): Candidate[]
 export function candidatesOf(reply: string, syntax: Syntax): Candidate[] {
   // A bare file is taken whole, since its strings may hold what looks like a fence or a tag.
   const code = asFile(withUnixLines(reply));
-  if (!/^\s/.test(code)) {
+  if (!/^[\s[<]/.test(code)) {
     const outline = syntax.outline(code);
     if (outline.parses) return [{ ...outline, code, fenced: false }];
   }

@@ -142,7 +142,9 @@ const KEYWORD =
 /** Whether a line can stand as written. It catches cuts and prose; it is no full grammar. */
 export function isWhole({ shape, body, isClosed }: Statement): boolean {
   if (!isClosed || shape.includes('`') || shape.endsWith(':') !== body.length > 0) return false;
-  if (/^(?:[-<>*]|\d+\. )|(?:[-=+/%<>&|]|\w\.|\b(?:assert|and|or|not|in|is|def))$/.test(shape)) {
+  if (
+    /^(?:[-<>*]|\[\/|\d+\. )|(?:[-=+/%<>&|]|\w\.|\b(?:assert|and|or|not|in|is|def))$/.test(shape)
+  ) {
     return /\d\.$/.test(shape);
   }
   if (/^(?:async +)?def /.test(shape)) return splitAt({ text: shape, shape }, /:/).length > 1;

@@ -1,0 +1,109 @@
+import fc from 'fast-check';
+import {
+  contradictions,
+  describeTests,
+  exampleCallees,
+  examplesAsTests,
+  findExamples,
+} from '../../../src/model/reading';
+
+const found = (request, language: any = 'typescript') =>
+  findExamples(language, request, ['f']).map(({ call, expected }) => `${call} = ${expected}`);
+
+test.each([
+  ...['is', '==', '===', '=>', '->', '➞', 'returns', 'should return', 'gives', '//', '# =>'].map(
+    (link) => `f(1, 2) ${link} 3`,
+  ),
+  'So f(1,2) is 3. Thanks!',
+  '- `f(1, 2)` Returns `3`, because it adds.',
+  'Make sure that `f(1, 2) == 3`.',
+  '>>> f(1, 2)\r\n3\r\n',
+  'console.log(f(1, 2)); // 3',
+  'f(1, 2) is 3 and nothing is printed',
+  'Currently f(1, 2) returns 4. f(1, 2) should return 3.',
+])('%j states an example', (request) => expect(found(request)).toEqual(['f(1, 2) = 3']));
+
+test.each([
+  'f(1) is not 3',
+  'f(1) !== 3',
+  'f(1) >= 3',
+  'f(1) is about 3',
+  'f(1) is 3 times larger',
+  'f(1) is 3 or 4',
+  'f(1) gives 3 and 4',
+  'f(1) gives 1, 2, 3',
+  'f(1) is 3,000',
+  'f(1) is 0.33...',
+  'f(1) is 1 + 2',
+  'f(1) is 3, if the cache is warm',
+  'f(1) is [1, 2, ...]',
+  'f(x) is 3',
+  'f(process.exit()) is 3',
+  'f(`${1}`) is 3',
+  'g(1) is 3',
+  'list.f(1) is 3',
+  '2 * f(1) == 6',
+  'The length of f(1) is 3.',
+  'f(1) returns 3, but it should return 4.',
+  'f(1)\n3',
+])('%j states none', (request) => expect(found(request)).toEqual([]));
+
+test('each language gets its own spelling', () => {
+  const request = "f(True) is None and f(null) is {'a': false}.";
+  expect(found(request)).toEqual(['f(true) = null', 'f(null) = {"a": false}']);
+  expect(found(request, 'python')).toEqual(['f(True) = None', 'f(None) = {"a": False}']);
+  expect(found('f(9007199254740993) is (1, 2)', 'python')).toEqual([
+    'f(9007199254740993) = (1, 2)',
+  ]);
+});
+
+test('callees are found before any name is known', () => {
+  expect(
+    exampleCallees('python', 'up("a") is "A", down("A") is "a"; len("a") is 1. See g(x).'),
+  ).toEqual(['up', 'down']);
+});
+
+test('another spelling of a value is no contradiction', () => {
+  const examples = findExamples('typescript', 'f(1) is 2. f(1.0) is 2.0. f(2) is 2. f(1) is 3.', [
+    'f',
+  ]);
+  expect(contradictions(examples)).toMatchObject([
+    [{ source: 'f(1) is 2' }, { source: 'f(1) is 3' }],
+  ]);
+});
+
+test.each([
+  [0.1 + 0.2, true],
+  [0.31, false],
+  ['0.3', false],
+])('the test of a fraction, given %p, passes: %p', (actual, passes) => {
+  const tests = examplesAsTests('javascript', [{ call: 'f()', expected: '0.3' }]);
+  const run = new Function('test', 'assert', 'f', tests.replace(/^import .*/gm, ''));
+  const attempt = () =>
+    run(
+      (_name, body) => body(),
+      jest.requireActual('node:assert'),
+      () => actual,
+    );
+  if (passes) expect(attempt).not.toThrow();
+  else expect(attempt).toThrow();
+});
+
+test.each(['typescript', 'python'] as const)(
+  'any value survives the way into a %s test',
+  (language) => {
+    const text = fc.string({ unit: fc.constantFrom(...'a \'"\\\n`$#{}()é🙂') });
+    const value = fc.oneof(text, fc.integer(), fc.array(text), fc.dictionary(text, fc.boolean()));
+    fc.assert(
+      fc.property(value, value, (input, output) => {
+        const request = `f(${JSON.stringify(input)}) is ${JSON.stringify(output)}.`;
+        const [{ call, expected }] = findExamples(language, request, ['f']);
+        const tests = describeTests(language, examplesAsTests(language, [{ call, expected }]));
+        expect(tests).toMatchObject([{ checks: [{ call, expected }] }]);
+        if (language === 'typescript')
+          expect([tests[0].name, JSON.parse(expected)]).toEqual([call, output]);
+      }),
+      { seed: 7, numRuns: 150 },
+    );
+  },
+);
