@@ -2,13 +2,13 @@ import { closeSync, fsyncSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readDescription } from './description';
 import { ggufHeader, padding } from './header';
-import { type PlannedTensor, planTensors } from './llama-tensors';
+import { type PlannedTensor, planTensors, spareOutliers } from './llama-tensors';
 import { packedBytes, quantize } from './quantize';
 import { readTensorIndex, readValues, valueCount } from './safetensors';
 
 const ROWS_AT_ONCE = 64;
 
-/** Writes a folder of safetensors as a GGUF file, a few rows at a time. Blocks its thread. */
+/** Writes a folder of safetensors as a GGUF file, a tensor at a time. Blocks its thread. */
 export function convert(
   folder: string,
   target: string,
@@ -16,7 +16,8 @@ export function convert(
 ): void {
   const description = readDescription(folder);
   withFile(join(folder, 'model.safetensors'), 'r', (source) => {
-    const tensors = planTensors(description.config, readTensorIndex(source));
+    const planned = planTensors(description.config, readTensorIndex(source));
+    const tensors = spareOutliers(planned, (tensor) => largestWeight(source, tensor));
     const header = ggufHeader(description, tensors);
     withFile(target, 'w', (out) => {
       writeFileSync(out, header);
@@ -27,6 +28,13 @@ export function convert(
       fsyncSync(out);
     });
   });
+}
+
+function largestWeight(source: number, tensor: PlannedTensor): number {
+  const values = readValues(source, tensor, 0, valueCount(tensor.shape));
+  let largest = 0;
+  for (let i = 0; i < values.length; i++) largest = Math.max(largest, Math.abs(values[i]!));
+  return largest;
 }
 
 function writeTensor(source: number, out: number, tensor: PlannedTensor): void {

@@ -36,9 +36,6 @@ export function planTensors(
   for (let layer = 0; layer < config.num_hidden_layers; layer++) {
     const inLayer = (source: string, name: string, shape: number[]): PlannedTensor =>
       plan(`layers.${layer}.${source}`, `blk.${layer}.${name}`, shape);
-    // Rounding hurts most in V, and in the outermost layers' down projections.
-    const fromEdge = Math.min(layer, config.num_hidden_layers - 1 - layer);
-    const down = inLayer('mlp.down_proj', 'ffn_down', [width, inner]);
     tensors.push(
       inLayer('input_layernorm', 'attn_norm', [width]),
       { ...inLayer('self_attn.q_proj', 'attn_q', [width, width]), headRows },
@@ -48,11 +45,28 @@ export function planTensors(
       inLayer('post_attention_layernorm', 'ffn_norm', [width]),
       inLayer('mlp.gate_proj', 'ffn_gate', [inner, width]),
       inLayer('mlp.up_proj', 'ffn_up', [inner, width]),
-      fromEdge < config.num_hidden_layers / 8 ? { ...down, type: Q8_0 } : down,
+      inLayer('mlp.down_proj', 'ffn_down', [width, inner]),
     );
   }
   if (tensors.length !== stored.size) throw unsupported('it has tensors of an untested kind');
   return tensors;
+}
+
+/**
+ * A few down projections hold outsize weights, which rounding to 4 bits hurts most. The quarter
+ * with the largest ones stays at 8 bits.
+ */
+export function spareOutliers(
+  tensors: PlannedTensor[],
+  largestWeight: (tensor: PlannedTensor) => number,
+): PlannedTensor[] {
+  const downs = tensors.filter(({ name }) => name.includes('.ffn_down.'));
+  const spared = downs
+    .map((tensor) => ({ tensor, largest: largestWeight(tensor) }))
+    .sort((a, b) => b.largest - a.largest)
+    .slice(0, Math.ceil(downs.length / 4))
+    .map(({ tensor }) => tensor);
+  return tensors.map((tensor) => (spared.includes(tensor) ? { ...tensor, type: Q8_0 } : tensor));
 }
 
 function typeFor([, columns]: number[]): TensorType {
