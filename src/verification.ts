@@ -3,7 +3,7 @@ import type { Sandbox } from './domain/ports/sandbox';
 import type { Language } from './domain/sparc/language';
 import { createLogger } from './logging';
 import { describeTests } from './model/reading';
-import { createSandbox } from './sandbox';
+import { createSandbox, DEFAULTS } from './sandbox';
 
 export interface TestRunner {
   sandbox: Sandbox;
@@ -14,7 +14,10 @@ export interface TestRunner {
 /** The sandbox and the test reader that a task uses, with no model, database or Temporal. */
 export function createTestRunner(): TestRunner {
   return {
-    sandbox: createSandbox(loadSandboxConfig(), createLogger({ logLevel: 'error', secrets: [] })),
+    sandbox: createSandbox(
+      { ...DEFAULTS, ...loadSandboxConfig() },
+      createLogger({ logLevel: 'error', secrets: [] }),
+    ),
     assertingTests: (language, tests) =>
       describeTests(language, tests).flatMap(({ name, asserts }) => (asserts ? [name] : [])),
   };

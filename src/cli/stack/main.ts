@@ -23,7 +23,7 @@ async function start(
     // The user is waiting for their prompt, and a step cut short is run again.
     SPARC_DRAIN_SECONDS: '0',
   });
-  const { startServer } = await import('../../server.js');
+  const { startServer } = (await import('../../server.js')).default;
   signal.throwIfAborted();
   const server = await startServer(config, {
     signal,
