@@ -1,0 +1,115 @@
+import type { JsonObject } from '../domain/json';
+import { SPARC_EXTENSION } from './dialect';
+import type { Wire } from './wire/wire';
+
+export interface CardSkill extends JsonObject {
+  id: string;
+  name: string;
+  description: string;
+  tags: string[];
+  examples?: string[];
+}
+
+/** Where the agent is served, and how callers prove who they are. */
+export interface CardSite {
+  /** With no slash at its end. */
+  url: string;
+  apiKeys: boolean;
+  oidcDiscoveryUrl?: string;
+  hasExtendedCard: boolean;
+}
+
+export interface CardContent {
+  version: string;
+  skills: CardSkill[];
+  /** The extension's `params`, which only the extended card has. */
+  details?: JsonObject;
+}
+
+interface Scheme {
+  name: string;
+  legacy: JsonObject;
+  proto: JsonObject;
+}
+
+const API_KEY_SCHEMES: Scheme[] = [
+  {
+    name: 'bearer',
+    legacy: { type: 'http', scheme: 'bearer' },
+    proto: { httpAuthSecurityScheme: { scheme: 'Bearer' } },
+  },
+  {
+    name: 'apiKey',
+    legacy: { type: 'apiKey', in: 'header', name: 'X-API-Key' },
+    proto: { apiKeySecurityScheme: { location: 'header', name: 'X-API-Key' } },
+  },
+];
+
+function schemesOf({ apiKeys, oidcDiscoveryUrl: openIdConnectUrl }: CardSite): Scheme[] {
+  const oidc = {
+    name: 'oidc',
+    legacy: { type: 'openIdConnect', openIdConnectUrl },
+    proto: { openIdConnectSecurityScheme: { openIdConnectUrl } },
+  };
+  return [...(apiKeys ? API_KEY_SCHEMES : []), ...(openIdConnectUrl ? [oidc] : [])];
+}
+
+function securityOf(site: CardSite, form: Wire['form']): JsonObject {
+  const schemes = schemesOf(site);
+  if (schemes.length === 0) return {};
+  const securitySchemes = Object.fromEntries(
+    schemes.map(({ name, legacy, proto }) => [name, form === 'legacy' ? legacy : proto]),
+  );
+  const requirements = schemes.map(({ name }) => ({ schemes: { [name]: { list: [] } } }));
+  if (form === 'proto') return { securitySchemes, securityRequirements: requirements };
+  if (form === 'legacy-proto') return { securitySchemes, security: requirements };
+  return { securitySchemes, security: schemes.map(({ name }) => ({ [name]: [] })) };
+}
+
+function interfacesOf(site: CardSite, form: Wire['form']): JsonObject {
+  const bindings = [
+    { url: `${site.url}/`, transport: 'JSONRPC' },
+    { url: site.url, transport: 'HTTP+JSON' },
+  ];
+  const supportedInterfaces = ['1.0', '0.3'].flatMap((protocolVersion) =>
+    bindings.map(({ url, transport }) => ({ url, protocolBinding: transport, protocolVersion })),
+  );
+  if (form === 'proto') return { supportedInterfaces };
+  return {
+    protocolVersion: '0.3.0',
+    url: `${site.url}/`,
+    preferredTransport: 'JSONRPC',
+    additionalInterfaces: bindings,
+    supportsAuthenticatedExtendedCard: site.hasExtendedCard,
+    // Some 1.0 clients fetch the card without naming their version.
+    supportedInterfaces: form === 'legacy' ? supportedInterfaces : undefined,
+  };
+}
+
+export function buildCard(content: CardContent, site: CardSite, form: Wire['form']): JsonObject {
+  return {
+    name: 'durable-sparc',
+    description:
+      'A coding agent that survives crashes, and proves that its tests failed before they passed.',
+    version: content.version,
+    ...interfacesOf(site, form),
+    capabilities: {
+      streaming: true,
+      pushNotifications: true,
+      extendedAgentCard: form === 'legacy-proto' ? undefined : site.hasExtendedCard,
+      extensions: [
+        {
+          uri: SPARC_EXTENSION,
+          description:
+            'Task options in metadata.sparc, streams that resume from Last-Event-ID, and methods to steer tasks.',
+          required: false,
+          params: content.details,
+        },
+      ],
+    },
+    ...securityOf(site, form),
+    defaultInputModes: ['text/plain', 'text/markdown', 'application/json'],
+    defaultOutputModes: ['text/plain', 'text/markdown', 'application/json'],
+    skills: content.skills,
+  };
+}

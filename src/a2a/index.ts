@@ -1,0 +1,30 @@
+export { createAgent, type Agent, type AgentOptions, type HealthReport } from './agent';
+export {
+  ResultStream,
+  type Call,
+  type CallOrigin,
+  type Extension,
+  type MethodHandler,
+  type StreamedResult,
+} from './call';
+export type { CardSite, CardSkill } from './card';
+export { findDialect, requestedDialect, SPARC_EXTENSION, type Dialect } from './dialect';
+export type { JsonRpcOutcome } from './dispatcher';
+export { ProtocolError, toProtocolError, unavailable } from './errors';
+export { digestOf, isObject, parseRequestText } from './json-text';
+export type { AgentServices } from './services';
+export {
+  DEFAULT_AGENT_LIMITS,
+  DEFAULT_AGENT_SETTINGS,
+  withDefaults,
+  type AgentLimits,
+  type AgentSettings,
+  type AgentSettingsInput,
+} from './settings';
+export type { AgentSkill } from './skill-catalog';
+export { BUILT_IN_AGENT_TYPES, parseAgentTypes, type AgentType } from './sparc/agent-types';
+export type { WebhookGuard } from './tasks/task-webhooks';
+export { webhookPayload, type WebhookPayload } from './webhook-payload';
+export { LEGACY_PROTO_WIRE } from './wire/legacy-proto';
+export { PROTO_WIRE } from './wire/proto';
+export type { Wire } from './wire/wire';

@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto';
+import { IsOptional } from 'class-validator';
+import type { Message } from '../domain/content';
+import type { JsonObject } from '../domain/json';
+import { SPARC_WORKFLOW, type MemoryOptions } from '../domain/sparc/options';
+import type { Task } from '../domain/task';
+import { invalidField } from './errors';
+import { digestOf } from './json-text';
+import { DEFAULT_NAMESPACE, DEFAULT_TTL_SECONDS, type Namespaces } from './namespaces';
+import { readParams } from './params/read-params';
+import { IsFlag, IsId } from './params/rules';
+import type { SendRequest } from './params/send';
+import type { AgentSkill, SkillCatalog } from './skill-catalog';
+import type { AgentType } from './sparc/agent-types';
+import { requireText } from './sparc/attachments';
+import type { DirectAnswers } from './sparc/direct-answers';
+import { routeOf } from './sparc/routing';
+import { optionsOfRequest, overriding, type TaskOptions } from './sparc/task-options';
+import { asJson, keyedFor, workflowOptions } from './sparc/workflow-options';
+import type { Accepted, TaskControl } from './tasks/task-control';
+import type { TaskReader } from './tasks/task-reader';
+import type { TaskStarter, TaskToStart } from './tasks/task-starter';
+import type { TaskWebhooks } from './tasks/task-webhooks';
+
+class MemoryMetadataDto {
+  @IsOptional() @IsFlag() storeInMemory?: boolean;
+  @IsOptional() @IsId() namespace?: string;
+}
+
+export type Received = Accepted | { reply: Message };
+
+export interface Sender {
+  caller: string;
+  streaming?: boolean;
+  signal?: AbortSignal;
+}
+
+interface IntakeParts {
+  catalog: SkillCatalog;
+  namespaces: Namespaces;
+  answers: DirectAnswers;
+  reader: TaskReader;
+  starter: TaskStarter;
+  control: TaskControl;
+  webhooks: TaskWebhooks;
+  dedupe: boolean;
+}
+
+type Work = Pick<TaskToStart, 'id' | 'skill' | 'workflowType' | 'options' | 'labels'>;
+
+function optionsFor(skill: AgentSkill, metadata: JsonObject): JsonObject {
+  try {
+    return skill.parseOptions?.(metadata) ?? {};
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : 'no reason was given';
+    throw invalidField('metadata', `is refused by the skill ${skill.id}: ${cause}`);
+  }
+}
+
+/** Turns a message into a direct reply, a new task, or input for a task that has begun. */
+export class MessageIntake {
+  constructor(private readonly parts: IntakeParts) {}
+
+  async receive(request: SendRequest, sender: Sender): Promise<Received> {
+    const { catalog, reader, control, webhooks } = this.parts;
+    const { message, webhook } = request;
+    const options = optionsOfRequest(request);
+    await reader.requireAll(sender.caller, message.referenceTaskIds ?? []);
+    if (webhook) await webhooks.check(webhook);
+    if (message.taskId !== undefined) {
+      const followUp = { ...message, taskId: message.taskId };
+      return control.followUp(sender.caller, followUp, this.webhookAdder(request));
+    }
+    const choice = catalog.choose(options);
+    return 'type' in choice
+      ? this.toSparc(choice.type, options, request, sender)
+      : this.toSkill(choice.skill, options, request, sender);
+  }
+
+  private async toSkill(
+    skill: AgentSkill,
+    { forceTask, quick }: TaskOptions,
+    request: SendRequest,
+    { caller }: Sender,
+  ): Promise<Received> {
+    const options = optionsFor(skill, request.metadata ?? {});
+    const parts = forceTask ? undefined : await skill.reply?.(request.message);
+    if (parts) {
+      const contextId = request.message.contextId ?? randomUUID();
+      return { reply: { messageId: randomUUID(), role: 'agent', parts, contextId } };
+    }
+    if (quick) throw invalidField('quick', `cannot be met: the skill ${skill.id} needs a task`);
+    const work = { skill: skill.id, workflowType: skill.workflowType, options, labels: {} };
+    return this.start({ ...work, id: randomUUID() }, options, request, caller);
+  }
+
+  private async toSparc(
+    type: AgentType,
+    given: TaskOptions,
+    request: SendRequest,
+    { caller, streaming = false, signal }: Sender,
+  ): Promise<Received> {
+    requireText(request);
+    const { message } = request;
+    const options = overriding(type.options, given.forceTask ? { ...given, quick: false } : given);
+    const memory = this.memoryOf(request, options, caller);
+    const route = routeOf(message, options, streaming);
+    if (route === 'direct') {
+      const question = { message, viewpoint: options.sparcPhase, memory };
+      return { reply: await this.parts.answers.answer(question, signal) };
+    }
+    const id = randomUUID();
+    const sparc = workflowOptions(type, options, route);
+    const work = {
+      id,
+      skill: type.id,
+      workflowType: SPARC_WORKFLOW,
+      options: asJson({ ...sparc, memory: keyedFor(id, memory) }),
+      labels: { agentType: type.id },
+    };
+    return this.start(work, [sparc, memory], request, caller);
+  }
+
+  private memoryOf(
+    { metadata }: SendRequest,
+    { memoryTtl = DEFAULT_TTL_SECONDS }: TaskOptions,
+    caller: string,
+  ): MemoryOptions | undefined {
+    const { storeInMemory, namespace } = readParams(MemoryMetadataDto, metadata, 'metadata');
+    if (!storeInMemory && namespace === undefined) return undefined;
+    const access = storeInMemory ? 'write' : 'read';
+    return {
+      ...this.parts.namespaces.addressOf(caller, namespace ?? DEFAULT_NAMESPACE, access),
+      readConventions: namespace !== undefined,
+      store: storeInMemory ? { key: '', ttlSeconds: memoryTtl } : undefined,
+    };
+  }
+
+  /** `asked` is what, beside the message, makes two sends the same. */
+  private async start(
+    work: Work,
+    asked: unknown,
+    request: SendRequest,
+    caller: string,
+  ): Promise<Accepted> {
+    const { message } = request;
+    const dedupeKey = this.parts.dedupe ? digestOf([message, work.skill, asked]) : undefined;
+    const given = { ...work, caller, message, dedupeKey };
+    const task = await this.parts.starter.start(given, this.webhookAdder(request));
+    return { task, awaitsReply: false };
+  }
+
+  private webhookAdder({ webhook }: SendRequest): (task: Task) => Promise<void> {
+    return async (task) => {
+      if (webhook) await this.parts.webhooks.add(task, webhook);
+    };
+  }
+}

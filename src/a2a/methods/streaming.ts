@@ -1,0 +1,72 @@
+import { hasEnded, isSettled, type Task } from '../../domain/task';
+import type { Call, Method, StreamedResult } from '../call';
+import { invalidField, unsupported } from '../errors';
+import type { Received } from '../message-intake';
+import { readParams } from '../params/read-params';
+import { readSendParams } from '../params/send';
+import { TaskIdDto, withAlias } from '../params/task';
+import type { AgentServices } from '../services';
+import { STATUS_ONLY } from '../tasks/task-reader';
+
+type Results = AsyncIterable<StreamedResult>;
+
+function seqToResumeFrom(lastEventId: string, task: Task): number {
+  if (/^\d{1,15}$/.test(lastEventId) && Number(lastEventId) <= task.seq) return Number(lastEventId);
+  throw invalidField('Last-Event-ID', `must be an event id of this task, from 0 to ${task.seq}`);
+}
+
+export function streamingMethods({ intake, reader, watcher }: AgentServices): Method[] {
+  async function* eventsAfter(seq: number, task: Task, { wire, signal }: Call): Results {
+    for await (const event of watcher.updates(task, seq, signal)) {
+      yield { id: event.seq, result: wire.update(event.update) };
+    }
+  }
+
+  function wholeTask(task: Task, { wire }: Call, historyLength?: number): StreamedResult {
+    const shown = reader.show(task, { historyLength });
+    return { id: task.seq, result: wire.update({ kind: 'task', task: shown }) };
+  }
+
+  async function* subscription(task: Task, call: Call): Results {
+    yield wholeTask(task, call);
+    yield* eventsAfter(task.seq, task, call);
+  }
+
+  async function* replyTo(received: Received, call: Call, historyLength?: number): Results {
+    if ('reply' in received) {
+      yield { id: 0, result: call.wire.update({ kind: 'message', message: received.reply }) };
+      return;
+    }
+    const { task, awaitsReply } = received;
+    yield wholeTask(task, call, historyLength);
+    if (awaitsReply || !isSettled(task.status.state)) yield* eventsAfter(task.seq, task, call);
+  }
+
+  return [
+    {
+      names: { '1.0': 'SendStreamingMessage', '0.3': 'message/stream' },
+      async stream(params, call) {
+        const request = readSendParams(params, call.wire.dialect);
+        const received = await intake.receive(request, { ...call, streaming: true });
+        return replyTo(received, call, request.historyLength);
+      },
+    },
+    {
+      names: { '1.0': 'SubscribeToTask', '0.3': 'tasks/resubscribe' },
+      async stream(params, call) {
+        const { id } = readParams(TaskIdDto, withAlias(params, 'id', 'taskId'));
+        if (call.lastEventId) {
+          const task = await reader.get(call.caller, id, STATUS_ONLY);
+          return eventsAfter(seqToResumeFrom(call.lastEventId, task), task, call);
+        }
+        const task = await reader.get(call.caller, id);
+        if (hasEnded(task.status.state)) {
+          throw unsupported(
+            `task ${id} is already ${task.status.state}. Get it, or send Last-Event-ID to replay its events.`,
+          );
+        }
+        return subscription(await reader.withLiveStatus(task), call);
+      },
+    },
+  ];
+}

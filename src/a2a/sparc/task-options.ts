@@ -1,0 +1,77 @@
+import { IsOptional } from 'class-validator';
+import type { Json, JsonObject } from '../../domain/json';
+import { LANGUAGES, type Language } from '../../domain/sparc/language';
+import {
+  MAX_CANDIDATES,
+  MAX_MODEL_CALLS,
+  MAX_REPAIR_ROUNDS,
+  type Budget,
+} from '../../domain/sparc/options';
+import { PHASES, type Phase } from '../../domain/sparc/phases';
+import { invalidField, unsupported } from '../errors';
+import { pathTo, readParams } from '../params/read-params';
+import {
+  IsCount,
+  IsFlag,
+  IsId,
+  IsJsonObject,
+  IsKeyword,
+  IsKeywordList,
+  IsName,
+  IsText,
+  IsTtl,
+} from '../params/rules';
+import type { SendRequest } from '../params/send';
+
+class BudgetDto implements Partial<Budget> {
+  @IsOptional() @IsCount(1, MAX_MODEL_CALLS) maxModelCalls?: number;
+  @IsOptional() @IsCount(1) maxTokens?: number;
+  @IsOptional() @IsCount(1) maxSeconds?: number;
+}
+
+class TaskOptionsDto {
+  @IsOptional() @IsId() skill?: string;
+  @IsOptional() @IsKeyword(PHASES) sparcPhase?: Phase;
+  @IsOptional() @IsFlag() tddEnabled?: boolean;
+  @IsOptional() @IsFlag() batchtoolsOptimized?: boolean;
+  @IsOptional() @IsFlag() forceTask?: boolean;
+  @IsOptional() @IsFlag() quick?: boolean;
+  @IsOptional() @IsKeyword(LANGUAGES) language?: Language;
+  @IsOptional() @IsName() agentType?: string;
+  @IsOptional() @IsKeywordList(PHASES) approve?: Phase[];
+  @IsOptional() @IsKeyword(['fail', 'pause']) onFailure?: 'fail' | 'pause';
+  @IsOptional() @IsCount(1, MAX_CANDIDATES) candidates?: number;
+  @IsOptional() @IsCount(0, MAX_REPAIR_ROUNDS) repairRounds?: number;
+  @IsOptional() @IsJsonObject() budget?: Partial<Budget>;
+  @IsOptional() @IsJsonObject() repo?: JsonObject;
+  @IsOptional() @IsText() testCommand?: string;
+  @IsOptional() @IsTtl() memoryTtl?: number | null;
+}
+
+/** The options that a request or an agent type sets. Those that it leaves out have no key. */
+export type TaskOptions = Omit<TaskOptionsDto, never>;
+
+export function readTaskOptions(value: Json | undefined, path: string, strict = true): TaskOptions {
+  const options = { ...readParams(TaskOptionsDto, value ?? undefined, path, { strict }) };
+  if (!options.budget) return options;
+  const budget = readParams(BudgetDto, options.budget, pathTo(path, 'budget'), { strict: true });
+  return { ...options, budget: { ...budget } };
+}
+
+export function overriding(base: TaskOptions, options: TaskOptions): TaskOptions {
+  return { ...base, ...options, budget: { ...base.budget, ...options.budget } };
+}
+
+export function optionsOfRequest({ metadata, configuration }: SendRequest): TaskOptions {
+  const options = overriding(
+    readTaskOptions(configuration, 'configuration', false),
+    readTaskOptions(metadata?.sparc, 'metadata.sparc'),
+  );
+  if (options.forceTask && options.quick) {
+    throw invalidField('quick', 'and forceTask cannot both be true; leave one out');
+  }
+  if (options.repo || options.testCommand) {
+    throw unsupported('this agent does not work on repositories. Send the files as file parts.');
+  }
+  return options;
+}

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import type { Message } from '../../domain/content';
+import type { Json } from '../../domain/json';
+import type { SignalName, TaskEngine } from '../../domain/ports/engine';
+import type { TaskStore } from '../../domain/ports/task-store';
+import { hasEnded, type Task, type TaskRecord } from '../../domain/task';
+import { SIGNALS } from '../../domain/workflow-contract';
+import { invalidField, ProtocolError, unsupported } from '../errors';
+import { digestOf } from '../json-text';
+import { closingStatus } from './closing-status';
+import { STATUS_ONLY, type TaskReader } from './task-reader';
+import { summaryOf } from './task-starter';
+import type { TaskWatcher } from './task-watcher';
+
+const CANCEL_WAIT_MS = 2000;
+
+export interface Accepted {
+  /** The task as it stood before its workflow could act on the message. */
+  task: Task;
+  /** The task's state is not yet its reply to the message. */
+  awaitsReply: boolean;
+}
+
+function contentDigest({ role, parts, referenceTaskIds, metadata }: Message): string {
+  return digestOf({ role, parts, referenceTaskIds, metadata });
+}
+
+function takesNoMessage(task: TaskRecord): ProtocolError {
+  return unsupported(
+    `task ${task.id} has ended and takes no more messages. To build on it, send its contextId without its taskId.`,
+  );
+}
+
+export function notCancelable(task: TaskRecord): ProtocolError {
+  return new ProtocolError(
+    'TASK_NOT_CANCELABLE',
+    `Task cannot be canceled: it is already ${task.status.state}.`,
+    { metadata: { taskId: task.id } },
+  );
+}
+
+/** Acts on tasks that have begun. */
+export class TaskControl {
+  constructor(
+    private readonly tasks: TaskStore,
+    private readonly engine: TaskEngine,
+    private readonly reader: TaskReader,
+    private readonly watcher: TaskWatcher,
+    private readonly dedupe: boolean,
+  ) {}
+
+  /** Gives the task once it has ended, which may be in another state if that came first. */
+  async cancel(task: TaskRecord): Promise<Task> {
+    const running = await this.engine.signal(task, SIGNALS.cancel);
+    if (!running || !(await this.watcher.within(CANCEL_WAIT_MS, task, hasEnded))) {
+      const canceled = closingStatus(task, 'canceled', 'The task was canceled.');
+      await this.tasks.append(task.id, 'api:cancel', [canceled]);
+    }
+    return this.reader.get(task.caller, task.id);
+  }
+
+  /** False when the workflow has ended. One whose start was lost is started first. */
+  async signal(task: TaskRecord, name: SignalName, argument: Json): Promise<boolean> {
+    if (await this.engine.signal(task, name, argument)) return true;
+    const message = task.status.state === 'submitted' && (await this.tasks.message(task.id));
+    if (!message) return false;
+    await this.engine.start(task, summaryOf({ message, skill: task.skill }));
+    return this.engine.signal(task, name, argument);
+  }
+
+  /** Adds a message to a task's history and tells its workflow. */
+  async followUp(
+    caller: string,
+    given: Message & { taskId: string },
+    prepare?: (task: Task) => Promise<void>,
+  ): Promise<Accepted> {
+    const before = await this.reader.get(caller, given.taskId, STATUS_ONLY);
+    if (given.contextId !== undefined && given.contextId !== before.contextId) {
+      throw invalidField('message.contextId', `must be that of task ${before.id}, or be left out`);
+    }
+    const { message, key, isResend } = await this.identify({
+      ...given,
+      contextId: before.contextId,
+    });
+    if (!isResend) {
+      if (hasEnded(before.status.state)) throw takesNoMessage(before);
+      await prepare?.(before);
+      const result = await this.tasks.append(before.id, key, [{ kind: 'message', message }]);
+      if (result === 'ended') throw takesNoMessage(before);
+    }
+    const task = await this.reader.get(caller, before.id);
+    const place = task.history.findIndex(({ messageId }) => messageId === message.messageId);
+    const wasAnswered =
+      isResend &&
+      (place === 0 || task.history.slice(place + 1).some(({ role }) => role === 'agent'));
+    if (wasAnswered || hasEnded(task.status.state)) return { task, awaitsReply: false };
+    if (!(await this.signal(task, SIGNALS.message, { messageId: message.messageId }))) {
+      throw takesNoMessage(task);
+    }
+    return { task, awaitsReply: true };
+  }
+
+  /** A workflow finds a message by its id, so another message under a used id gets a new one. */
+  private async identify(
+    given: Message & { taskId: string },
+  ): Promise<{ message: Message; key: string; isResend: boolean }> {
+    const content = contentDigest(given);
+    const digest = digestOf([given.messageId, this.dedupe ? content : randomUUID()]);
+    const key = `api:message:${digest}`;
+    const known = await this.tasks.message(given.taskId, given.messageId);
+    if (!known || (this.dedupe && contentDigest(known) === content)) {
+      return { message: given, key, isResend: known !== undefined };
+    }
+    const message = { ...given, messageId: `${given.messageId}~${digest.slice(0, 12)}` };
+    const resent = await this.tasks.message(given.taskId, message.messageId);
+    return { message, key, isResend: resent !== undefined };
+  }
+}

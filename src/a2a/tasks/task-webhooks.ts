@@ -1,0 +1,44 @@
+import { PermanentError } from '../../domain/errors';
+import type { PushConfig, PushStore } from '../../domain/ports/push-store';
+import { hasEnded, type TaskRecord } from '../../domain/task';
+import { limitReached } from '../caller-limits';
+import { invalidField } from '../errors';
+import { digestOf } from '../json-text';
+import type { Webhook } from '../params/webhook';
+
+export interface WebhookGuard {
+  /** Throws a `PermanentError` that says why the URL may not be reached. */
+  check(url: string): Promise<void>;
+}
+
+/** Registers webhooks. Delivery is the worker's. */
+export class TaskWebhooks {
+  constructor(
+    private readonly push: PushStore,
+    private readonly guard: WebhookGuard,
+    private readonly maxPerTask: number,
+  ) {}
+
+  async check({ url, field }: Webhook): Promise<void> {
+    try {
+      await this.guard.check(url);
+    } catch (error) {
+      throw error instanceof PermanentError
+        ? invalidField(field, `is refused: ${error.message}`)
+        : error;
+    }
+  }
+
+  async add(task: TaskRecord, { field: _field, ...webhook }: Webhook): Promise<PushConfig> {
+    // The id follows from the URL, so that a resend does not double every delivery.
+    const id = webhook.id ?? digestOf([task.id, webhook.url]).slice(0, 32);
+    const known = await this.push.list(task.caller, task.id);
+    if (known.length >= this.maxPerTask && !known.some((config) => config.id === id)) {
+      throw limitReached('maxWebhooksPerTask', `a task may have ${this.maxPerTask} webhooks.`);
+    }
+    const config = { ...webhook, id, taskId: task.id, caller: task.caller };
+    // A task may end between a send and the call that adds its webhook, which must still be told.
+    await this.push.put(config, hasEnded(task.status.state) ? task.seq - 1 : task.seq);
+    return config;
+  }
+}

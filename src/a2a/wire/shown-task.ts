@@ -1,0 +1,48 @@
+import type { JsonObject } from '../../domain/json';
+import type { TaskView } from '../../domain/ports/task-store';
+import { SPARC_WORKFLOW, type SparcOptions } from '../../domain/sparc/options';
+import type { Task, TaskMetrics, TaskRecord } from '../../domain/task';
+import type { ShownTask } from './wire';
+
+const NOTHING_USED: TaskMetrics = {
+  durationMs: 0,
+  modelCalls: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  phases: {},
+};
+
+export interface Showing extends TaskView {
+  temporalUrl?: string;
+  /** Lists call the metrics by another name. */
+  metricsName?: 'currentMetrics' | 'metrics';
+}
+
+export function sparcOptionsOf(task: TaskRecord): SparcOptions | undefined {
+  return task.workflowType === SPARC_WORKFLOW
+    ? (task.options as unknown as SparcOptions)
+    : undefined;
+}
+
+export function showTask(task: Task, showing: Showing = {}): ShownTask {
+  const { historyLength = Infinity, includeArtifacts = true } = showing;
+  return {
+    id: task.id,
+    contextId: task.contextId,
+    status: task.status,
+    history: historyLength === 0 ? undefined : task.history.slice(-historyLength),
+    artifacts: includeArtifacts ? task.artifacts : undefined,
+    metadata: {
+      sparc: {
+        ...task.labels,
+        workflowId: task.workflowId,
+        temporalUrl: showing.temporalUrl,
+        predecessor: task.predecessorId,
+        successor: task.successorId,
+      },
+      [showing.metricsName ?? 'currentMetrics']: (task.metrics ??
+        NOTHING_USED) as unknown as JsonObject,
+      memoryKey: sparcOptionsOf(task)?.memory?.store?.key,
+    },
+  };
+}

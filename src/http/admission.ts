@@ -1,0 +1,78 @@
+import { ProtocolError, SPARC_EXTENSION, type CallOrigin } from '../a2a';
+import type { HttpSettings } from './options';
+import type { Site } from './site';
+
+export const ANONYMOUS_CALLER = 'anonymous';
+
+const LOOPBACK = /^(?:(?:[a-z\d-]+\.)?localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
+const EXTENSION_HEADERS = ['A2A-Extensions', 'X-A2A-Extensions'];
+
+function urlOf(text: string | undefined): URL | undefined {
+  return text !== undefined && URL.canParse(text) ? new URL(text) : undefined;
+}
+
+/**
+ * With no authentication, any web page that the user opens could call a server on loopback: across
+ * origins, which `Origin` shows, or under its own name by DNS rebinding, which `Host` shows.
+ */
+function refuseWebPages(request: Request, { publicUrl, allowAnonymous }: HttpSettings): void {
+  const own = urlOf(publicUrl);
+  const host = urlOf(`http://${request.headers.get('host') ?? new URL(request.url).host}`);
+  const isOurs = host && (LOOPBACK.test(host.hostname) || host.hostname === own?.hostname);
+  if (!isOurs && !allowAnonymous) {
+    throw new ProtocolError(
+      'ACCESS_DENIED',
+      'This Host is not served. Call the agent on localhost, or set its public URL or its API keys.',
+    );
+  }
+  const origin = request.headers.get('origin');
+  const page = urlOf(origin ?? undefined);
+  if (origin !== null && !(page && (page.host === host?.host || page.origin === own?.origin))) {
+    throw new ProtocolError(
+      'ACCESS_DENIED',
+      'A web page of another Origin may not call an agent that has no authentication.',
+    );
+  }
+}
+
+async function callerOf(request: Request, { userBuilder, settings }: Site): Promise<string> {
+  if (!userBuilder) {
+    refuseWebPages(request, settings);
+    return ANONYMOUS_CALLER;
+  }
+  const caller = await userBuilder(request);
+  if (caller) return caller;
+  throw new ProtocolError(
+    'UNAUTHENTICATED',
+    'Authentication required: send a valid key or token, as the agent card describes.',
+  );
+}
+
+export function versionOf(request: Request): string | undefined {
+  const header = request.headers.get('a2a-version');
+  if (header || !request.url.includes('?')) return header ?? undefined;
+  return [...new URL(request.url).searchParams].find(([name]) => /^a2a-version$/i.test(name))?.[1];
+}
+
+/** Finds out who is calling, before any of the body is read. */
+export async function admit(request: Request, site: Site): Promise<CallOrigin> {
+  const caller = await callerOf(request, site);
+  return {
+    caller,
+    version: versionOf(request),
+    lastEventId: request.headers.get('last-event-id') ?? undefined,
+    signal: request.signal,
+    extendedCard: site.userBuilder && ((wire) => site.card(request, wire.form, caller)),
+  };
+}
+
+/** Of the extensions that a request asks for, names those that are in effect. */
+export function confirmExtensions(request: Request, response: Response): Response {
+  for (const name of EXTENSION_HEADERS) {
+    const asked = request.headers.get(name)?.split(',') ?? [];
+    if (asked.some((uri) => uri.trim() === SPARC_EXTENSION)) {
+      response.headers.set(name, SPARC_EXTENSION);
+    }
+  }
+  return response;
+}

@@ -1,0 +1,50 @@
+import type { Agent } from '../a2a';
+import { serveCard, serveLegacyExtendedCard } from './agent-card';
+import { serveHealth } from './health';
+import { serveJsonRpc } from './json-rpc';
+import type { HttpHandler, HttpOptions } from './options';
+import { serveRest } from './rest';
+import { Site } from './site';
+
+type Serve = (request: Request, site: Site) => Promise<Response>;
+type HandlerFactory = (agent: Agent, options?: HttpOptions) => HttpHandler;
+
+const FIXED_PATHS = new Map<string | undefined, Serve>([
+  ['/', serveJsonRpc],
+  ['/.well-known/agent-card.json', serveCard],
+  ['/.well-known/agent.json', serveCard],
+  ['/agent/authenticatedExtendedCard', serveLegacyExtendedCard],
+  ['/health', serveHealth],
+  ['/health/live', serveHealth],
+]);
+
+function factoryOf(serve: Serve): HandlerFactory {
+  return (agent, options) => {
+    const site = new Site(agent, options);
+    return (request) => serve(request, site);
+  };
+}
+
+/** JSON-RPC, at whatever path it is mounted. */
+export const createJsonRpcHandler = factoryOf(serveJsonRpc);
+
+/** The REST routes of both versions, below `basePath`. */
+export const createRestHandler = factoryOf(serveRest);
+
+/** The public card, at whatever path it is mounted. */
+export const createCardHandler = factoryOf(serveCard);
+
+/** Readiness, or liveness at a path that ends in `/live`. */
+export const createHealthHandler = factoryOf(serveHealth);
+
+/**
+ * The whole HTTP interface. A host aborts `request.signal` when the client goes away, and calls
+ * `agent.close()` before it stops listening.
+ *
+ * @example
+ * const handle = createHttpHandler(agent, { apiKeys: [{ caller: 'ada', key }] });
+ * const response = await handle(new Request('http://localhost/health'));
+ */
+export const createHttpHandler = factoryOf((request, site) =>
+  (FIXED_PATHS.get(site.pathOf(request)) ?? serveRest)(request, site),
+);

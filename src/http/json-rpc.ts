@@ -1,0 +1,87 @@
+import {
+  isObject,
+  ResultStream,
+  toProtocolError,
+  type CallOrigin,
+  type Dialect,
+  type JsonRpcOutcome,
+} from '../a2a';
+import type { JsonObject } from '../domain/json';
+import { JsonRpcErrorCode, type JsonRpcId } from '../jsonrpc';
+import { admit, confirmExtensions } from './admission';
+import { readJsonText } from './request-body';
+import { headersFor, jsonResponse, wrongMethod } from './responses';
+import type { Site } from './site';
+import { loneEventResponse, sseResponse, type SseFraming } from './sse';
+
+/** Refusals that proxies and HTTP clients act on. Every other answer has the status 200. */
+const STATUSES_KEPT = [429, 503];
+const REFUSALS: number[] = [JsonRpcErrorCode.MethodNotFound, JsonRpcErrorCode.InvalidParams];
+
+function legacyEventName({ kind, final }: JsonObject): string {
+  if (kind === 'artifact-update') return kind;
+  return final === true ? 'status-update' : 'task-status-update';
+}
+
+function framingFor(id: JsonRpcId, dialect: Dialect | undefined): SseFraming {
+  const named = dialect === '0.3';
+  return {
+    result: (result) => ({
+      name: named ? legacyEventName(result) : undefined,
+      data: { jsonrpc: '2.0', id, result },
+    }),
+    error: (error) => ({ name: 'error', data: { jsonrpc: '2.0', id, error } }),
+  };
+}
+
+function loneNotificationIn(text: string): JsonObject | undefined {
+  try {
+    const call: unknown = JSON.parse(text);
+    return isObject(call) && call.id === undefined ? call : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function outcomeOf(text: string, origin: CallOrigin, site: Site): Promise<JsonRpcOutcome> {
+  const outcome = await site.agent.process(text, origin);
+  if (outcome.response !== null || !site.settings.answerRefusedNotifications) return outcome;
+  if (!loneNotificationIn(text)) return outcome;
+  // A call reaches no method, and so has no dialect and no error, only when its method is unknown.
+  const unknown = { code: JsonRpcErrorCode.MethodNotFound, message: 'Method not found' };
+  const error = outcome.error?.toJSON() ?? (outcome.dialect ? undefined : unknown);
+  if (!error || !REFUSALS.includes(error.code)) return outcome;
+  return { response: { jsonrpc: '2.0', id: null, error } };
+}
+
+function respond(outcome: JsonRpcOutcome, request: Request, site: Site): Response {
+  const { response, dialect, streams, error } = outcome;
+  if (response === null) return new Response(null, { status: 204 });
+  if (Array.isArray(response)) return jsonResponse(response);
+  const framing = framingFor(response.id, dialect);
+  if ('result' in response && response.result instanceof ResultStream) {
+    return sseResponse(response.result, framing, request, site);
+  }
+  if (error && STATUSES_KEPT.includes(error.httpStatus)) {
+    return jsonResponse(response, error.httpStatus, headersFor(error));
+  }
+  // The official 0.3 clients read an error only from the stream that they asked for.
+  const readsOnlyEvents =
+    streams && dialect === '0.3' && request.headers.get('accept')?.trim() === 'text/event-stream';
+  return error && readsOnlyEvents
+    ? loneEventResponse(framing.error(error))
+    : jsonResponse(response);
+}
+
+export async function serveJsonRpc(request: Request, site: Site): Promise<Response> {
+  if (request.method !== 'POST') return wrongMethod('POST');
+  try {
+    const origin = await admit(request, site);
+    const text = await readJsonText(request, site.settings.maxBodyBytes);
+    return confirmExtensions(request, respond(await outcomeOf(text, origin, site), request, site));
+  } catch (thrown) {
+    const error = toProtocolError(thrown, site.logger);
+    const status = error.reason === 'PARSE_ERROR' ? 200 : error.httpStatus;
+    return jsonResponse({ jsonrpc: '2.0', id: null, error }, status, headersFor(error));
+  }
+}

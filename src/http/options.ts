@@ -1,0 +1,55 @@
+import type { Logger } from '../domain/ports/logger';
+import type { JsonObject } from '../domain/json';
+
+export type HttpHandler = (request: Request) => Promise<Response>;
+
+/** Names a request's caller. Undefined refuses the request with 401. */
+export type UserBuilder = (request: Request) => string | undefined | Promise<string | undefined>;
+
+/** Gives the card to serve, from the one that the agent made. */
+export type AgentCardProvider = (
+  card: JsonObject,
+  request: Request,
+) => JsonObject | Promise<JsonObject>;
+
+export interface OidcSettings {
+  /** Its discovery document names the keys that sign tokens. */
+  issuer: string;
+  audience: string;
+}
+
+export interface HttpSettings {
+  /** The path that the routes lie under, such as `/agent`. */
+  basePath: string;
+  /** The base of every URL in the card, with any path. Default: the address that a request came to. */
+  publicUrl?: string;
+  apiKeys: { caller: string; key: string }[];
+  oidc?: OidcSettings;
+  /** With no authentication, serve any `Host`. Otherwise only loopback and that of `publicUrl`. */
+  allowAnonymous: boolean;
+  /** A silent stream gets a comment this often. */
+  pingIntervalMs: number;
+  maxBodyBytes: number;
+  /**
+   * Answer a lone notification whose method is unknown or whose params are bad. JSON-RPC forbids
+   * that, and A2A's compatibility kit for 0.3 demands it.
+   */
+  answerRefusedNotifications: boolean;
+}
+
+export interface HttpOptions extends Partial<HttpSettings> {
+  /** Default: the agent's. */
+  logger?: Logger;
+  /** Takes the place of `apiKeys` and `oidc`. */
+  userBuilder?: UserBuilder;
+  cardProvider?: AgentCardProvider;
+}
+
+export const DEFAULT_HTTP_SETTINGS: HttpSettings = {
+  basePath: '',
+  apiKeys: [],
+  allowAnonymous: false,
+  pingIntervalMs: 15_000,
+  maxBodyBytes: 16 * 1024 * 1024,
+  answerRefusedNotifications: false,
+};

@@ -1,0 +1,50 @@
+import { ProtocolError } from '../a2a';
+import { decodeText } from '../domain/text-decoding';
+
+const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i;
+
+function tooLarge(maxBytes: number): ProtocolError {
+  return new ProtocolError(
+    'INVALID_REQUEST',
+    `The request body is too large: the size limit is ${maxBytes} bytes (maxBodyBytes).`,
+    { httpStatus: 413, metadata: { limit: 'maxBodyBytes' } },
+  );
+}
+
+async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
+  if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge(maxBytes);
+  const reader = (request.body as ReadableStream<Uint8Array> | null)?.getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  while (reader) {
+    const { done, value } = await reader.read().catch(() => {
+      throw new ProtocolError('INVALID_REQUEST', 'The request body was cut off. Send it again.');
+    });
+    if (done) break;
+    size += value.length;
+    // Cancelling the body would close the connection before the refusal is written.
+    if (size > maxBytes) throw tooLarge(maxBytes);
+    chunks.push(value);
+  }
+  return Buffer.concat(chunks, size);
+}
+
+/** A web page can post other types without asking, so a body must be declared as JSON. */
+export async function readJsonText(request: Request, maxBytes: number): Promise<string> {
+  const bytes = await readBytes(request, maxBytes);
+  if (bytes.length === 0) return '';
+  if (!JSON_TYPE.test(request.headers.get('content-type') ?? '')) {
+    throw new ProtocolError(
+      'CONTENT_TYPE_NOT_SUPPORTED',
+      'Content type not supported: send the header "Content-Type: application/json".',
+      { httpStatus: 415 },
+    );
+  }
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    const text = decodeText(bytes);
+    if (text !== undefined) return text;
+    throw new ProtocolError('PARSE_ERROR', 'Parse error: the request is not UTF-8 text.');
+  }
+}
