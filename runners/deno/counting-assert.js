@@ -4,8 +4,7 @@ const { apply } = Reflect;
 export function countingAssert(real, execution) {
   const count = (assertion) =>
     function counted(...values) {
-      execution.countAssertion();
-      const result = apply(assertion, undefined, values);
+      const result = execution.evaluate(() => apply(assertion, undefined, values));
       return result === undefined ? undefined : execution.expect(result);
     };
   const copy = (source) => {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { inspect } from 'node:util';
 
 const EQUALITIES = ['==', 'equal', 'strictEqual', 'deepEqual', 'deepStrictEqual'];
+const UNKNOWN_PACKAGE = /^Import ("[^"]*") not a dependency/;
 const MAX_VALUE = 240;
 const MAX_MESSAGE = 2000;
 const WHOLE_ON_ONE_LINE = {
@@ -22,19 +23,21 @@ function show(value) {
   return `${text.slice(0, MAX_VALUE)}… (${text.length} characters, #${digest})`;
 }
 
-function lineIn(stack, url) {
+function lineIn(stack, file) {
   const frames = stack.slice(Math.max(0, stack.indexOf('\n    at ')));
-  const at = frames.indexOf(`${url}:`);
-  return at < 0 ? undefined : parseInt(frames.slice(at + url.length + 1), 10) || undefined;
+  const at = frames.indexOf(`${file}:`);
+  return at < 0 ? undefined : parseInt(frames.slice(at + file.length + 1), 10) || undefined;
 }
 
-function describe(error, { testsUrl, codeUrl }) {
+function describe(error, { testsFile, codeFile }) {
   if (!(error instanceof Error)) return { message: `Threw ${show(error)}` };
   const stack = String(error.stack);
-  const line = lineIn(stack, testsUrl);
+  const [, missing] = UNKNOWN_PACKAGE.exec(error.message) ?? [];
+  if (missing) return { message: `${missing} cannot be imported: only Node's own modules can.` };
+  const line = lineIn(stack, testsFile);
   const text = String(error.message).slice(0, MAX_MESSAGE).trim();
   if (error.code !== 'ERR_ASSERTION') {
-    const codeLine = lineIn(stack, codeUrl);
+    const codeLine = lineIn(stack, codeFile);
     const where = codeLine ? ` (line ${codeLine} of the implementation)` : '';
     return { message: `${error.name}: ${text}${where}`, line };
   }

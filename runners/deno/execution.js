@@ -30,6 +30,7 @@ export class Execution {
   #owner = new AsyncLocalStorage();
   #root = newNode(undefined, { isSuite: true, context: {} });
   #latest;
+  #lastFailure;
   #count = 0;
   #sawOnly = false;
 
@@ -63,8 +64,16 @@ export class Execution {
     return parent.isSuite && parent !== this.#root ? Promise.resolve() : ran;
   }
 
-  countAssertion() {
-    if (this.current.assertions++ < CHECKED_ASSERTIONS) this.#listener.check();
+  evaluate(assertion) {
+    const node = this.current;
+    if (node.assertions++ < CHECKED_ASSERTIONS) this.#listener.check();
+    try {
+      return assertion();
+    } catch (error) {
+      // An error that escapes a timer arrives without its test, so remember whose it is.
+      this.#lastFailure = { error, node };
+      throw error;
+    }
   }
 
   /** Keeps the test open for an assertion such as `rejects`, even if it is not awaited. */
@@ -74,7 +83,9 @@ export class Execution {
   }
 
   uncaught(error) {
-    const node = this.current.isSuite ? this.#latest : this.current;
+    const known = this.#lastFailure && this.#lastFailure.error === error;
+    const owner = known ? this.#lastFailure.node : this.current;
+    const node = owner.isSuite ? this.#latest : owner;
     if (!node) return this.#listener.failOutsideTests(error);
     this.#fail(node, error);
     node.interrupt?.();

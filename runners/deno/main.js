@@ -87,13 +87,14 @@ addEventListener('unhandledrejection', (event) => {
   execution.uncaught(event.reason);
 });
 
-try {
+async function run() {
   // Deno exempts imports that it can see beforehand from the read permission; this one is computed.
   await import(job.entry);
   stopIfChanged();
   await execution.finish();
-} catch (error) {
-  failOutsideTests(error);
+  allRan = true;
+  unrefTimer(setTimeout(end, GRACE_MS));
 }
-allRan = true;
-unrefTimer(setTimeout(end, GRACE_MS));
+
+// Not awaited: when nothing is left to settle a test, `beforeunload` has to fire and say so.
+run().catch(failOutsideTests);

@@ -44,7 +44,7 @@ export function createTestApi(execution, assert) {
       diagnostic() {},
       runOnly() {},
       get mock() {
-        if (!mocked) node.hooks.after.push(() => (mock.reset(), mock.timers.reset()));
+        if (!mocked) node.hooks.after.push(() => (mock.restoreAll(), mock.timers.reset()));
         mocked = true;
         return mock;
       },

@@ -51,7 +51,9 @@ class Assertions:
         if type(value).__module__ not in ("implementation", "unittest.mock"):
             return
         # Tests may use mock.ANY themselves, but it is no answer to a call.
-        if type(value).__module__ == "unittest.mock" and not (self._last and value is self._last[0]):
+        if type(value).__module__ == "unittest.mock" and not (
+            self._last and value is self._last[0]
+        ):
             return
         try:
             equals_anything = bool(value == object())
@@ -81,7 +83,10 @@ class _Rewriter(ast.NodeTransformer):
             operator, left, right = test.ops[0], test.left, test.comparators[0]
             if isinstance(operator, (ast.Eq, ast.Is)):
                 literal = not isinstance(left, (ast.Name, ast.Attribute, ast.Subscript))
-                expected_first = literal and not _has_call(left) and not isinstance(right, ast.Constant)
+                literal = literal or ast.unparse(left).rpartition(".")[2] == "ANY"
+                expected_first = (
+                    literal and not _has_call(left) and not isinstance(right, ast.Constant)
+                )
                 flags = (ast.Constant(isinstance(operator, ast.Is)), ast.Constant(expected_first))
                 check = _hook("compare", left, right, *flags)
         failure = ast.Raise(_hook("failure", *([node.msg] if node.msg else [])), None)

@@ -4,7 +4,7 @@ import ast
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -39,7 +39,7 @@ def forbidden_import(code: ast.AST) -> str | None:
 
 def watch_for_changes() -> Callable[[], str | None]:
     """Returns a function that names the first function or class replaced since now."""
-    owners = [
+    owners: list[tuple[str, Mapping[str, Any]]] = [
         (name, vars(sys.modules[name]))
         for name in [*WATCHED_MODULES, *RUNNER_MODULES]
         if name in sys.modules
@@ -54,7 +54,8 @@ def watch_for_changes() -> Callable[[], str | None]:
         (label, members, key, value)
         for label, members in owners
         for key, value in members.items()
-        if key not in FAIR_TO_MOCK and (callable(value) or isinstance(value, (classmethod, property)))
+        if key not in FAIR_TO_MOCK
+        and (callable(value) or isinstance(value, (classmethod, property)))
     ]
 
     def find_change() -> str | None:

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from assertions import compile_tests
 from guard import forbidden_import
 from line_coverage import LineCoverage

@@ -7,6 +7,7 @@ from types import CodeType
 from typing import Any, NoReturn
 
 import pytest
+
 from assertions import HOOK, Assertions
 from guard import refuse_introspection, watch_for_changes
 from reporting import Channel, describe
@@ -41,7 +42,9 @@ class Reporter:
         if isinstance(error, MemoryError):
             self._channel.stop("memory-limit", "")
         if isinstance(error, (SystemExit, KeyboardInterrupt)):
-            self._channel.stop("exited-early", "The code exited before the tests ended. It must not.")
+            self._channel.stop(
+                "exited-early", "The code exited before the tests ended. It must not."
+            )
 
     def _fail_to_load(self, error: BaseException) -> NoReturn:
         self._stop_if_fatal(error)

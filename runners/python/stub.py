@@ -72,7 +72,8 @@ def _expected_errors(tests: ast.AST) -> set[str]:
 
 def _undefined_names(tests: ast.AST) -> set[str]:
     """What `from implementation import *` has to supply."""
-    used, defined = set(), set(dir(builtins))
+    used: set[str] = set()
+    defined = set(dir(builtins))
     for node in ast.walk(tests):
         if isinstance(node, ast.Name):
             (used if isinstance(node.ctx, ast.Load) else defined).add(node.id)

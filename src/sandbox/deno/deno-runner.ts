@@ -17,19 +17,27 @@ const SMALLEST_PROGRAM: Program = {
   tests: `import test from 'node:test'; import './implementation'; test('runs', () => {});`,
 };
 
+const url = (path: string): string => pathToFileURL(path).href;
+const mainModule = (): string => join(runnerFolder('deno'), 'main.js');
+
 /** Runs TypeScript and JavaScript suites in Deno, which denies whatever is not granted. */
 export class DenoRunner implements Runner {
   constructor(private readonly tempDir: string) {}
 
   run(program: Program, limits: Limits, signal: AbortSignal): Promise<TestRun> {
     return inWorkspace(this.tempDir, (folder) =>
-      runIn(folder, layOut(program), { tests: program.tests, limits, flags: [] }, signal),
+      runIn(
+        folder,
+        layOut(program, url(mainModule())),
+        { tests: program.tests, limits, flags: [] },
+        signal,
+      ),
     );
   }
 
   coverage(program: Program, limits: Limits, signal: AbortSignal): Promise<Coverage | undefined> {
     return inWorkspace(this.tempDir, async (folder) => {
-      const layout = layOut(program);
+      const layout = layOut(program, url(mainModule()));
       const profile = join(folder, 'profile');
       const flags = [`--coverage=${profile}`];
       const run = await runIn(folder, layout, { tests: program.tests, limits, flags }, signal);
@@ -63,7 +71,6 @@ async function runIn(
   signal: AbortSignal,
 ): Promise<TestRun> {
   const path = (name: string): string => join(folder, name);
-  const url = (name: string): string => pathToFileURL(name).href;
   const runner = runnerFolder('deno');
   const argv = [
     findDeno(),
@@ -76,22 +83,22 @@ async function runIn(
     `--import-map=${path(layout.importMap)}`,
     `--v8-flags=--max-old-space-size=${Math.ceil(limits.memoryLimitMb / 2)}`,
     ...flags,
-    join(runner, 'main.js'),
+    mainModule(),
   ];
   await writeFiles(folder, layout.files);
   const prefix = newReportPrefix();
   const input = JSON.stringify({
     prefix,
     entry: url(path(layout.entry)),
-    testsUrl: url(path(layout.tests)),
-    codeUrl: url(path(layout.implementation)),
+    testsFile: layout.tests,
+    codeFile: layout.implementation,
     testsFolder: path(layout.testsFolder),
   });
   const command = { argv, cwd: path(layout.codeFolder), env: environment(folder), input };
   const exit = await supervise(command, limits, signal);
 
   const hidden = [path(layout.codeFolder), path(layout.testsFolder), folder, runner]
-    .flatMap((name) => [url(name), name])
+    .flatMap((name) => [url(name), `file://${name}`, name])
     .flatMap((name) => [`${name}/`, name]);
   const scrub = (text: string): string =>
     hidden.reduce((rest, name) => rest.replaceAll(name, ''), text);

@@ -24,7 +24,8 @@ export interface Layout {
   importMap: string;
 }
 
-export function layOut({ language, code, tests: testsText }: Program): Layout {
+/** `runnerUrl` is the one module that may import the entry. */
+export function layOut({ language, code, tests: testsText }: Program, runnerUrl: string): Layout {
   const random = (): string => randomBytes(12).toString('hex');
   const codeFolder = 'code';
   const testsFolder = random();
@@ -43,9 +44,13 @@ export function layOut({ language, code, tests: testsText }: Program): Layout {
   const importMap = {
     imports: Object.fromEntries<string>([
       ['node:test', `./${codeFolder}/node-test.js`],
+      // Deno would hand over a loaded module as text without asking for read permission.
+      [`./${testsFolder}/`, `./${codeFolder}/`],
       ...WITHHELD.flatMap((name) => both(name, `./${codeFolder}/withheld.js`)),
     ]),
     scopes: {
+      [`./${api}/`]: { [`./${testsFolder}/`]: `./${testsFolder}/` },
+      [runnerUrl]: { [`./${api}/`]: `./${api}/` },
       [`./${tests}`]: Object.fromEntries<string>([
         ['node:test', `./${api}/test.js`],
         ...both('assert', `./${api}/assert.js`),

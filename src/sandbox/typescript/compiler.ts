@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import ts from 'typescript';
 import type { TypeProblem } from '../../domain/ports/sandbox';
-import { lineAt } from './syntax';
+import { lineAt, walk } from './syntax';
 
 const MAX_PROBLEMS = 20;
 const MAX_MESSAGE = 400;
@@ -12,6 +12,7 @@ const LIBRARY = /^\/lib\.[a-z0-9.]+\.d\.ts$/;
 
 // Node's own types are not shipped, so what comes from Node is unchecked rather than wrong.
 const NODE_GLOBALS = new Set('Buffer NodeJS clearImmediate global process setImmediate'.split(' '));
+const NO_MEMBER = /^Property '[^']*' does not exist on type '([\w$]+)/;
 const NOT_FOUND = /^Cannot find /;
 
 const OPTIONS: ts.CompilerOptions = {
@@ -62,6 +63,18 @@ export function parsesCleanly(file: ts.SourceFile): boolean {
   return program.getSyntacticDiagnostics(file).length === 0;
 }
 
+/** The classes whose base is imported, so that the compiler cannot know all their members. */
+function classesWithUnknownBase(file: ts.SourceFile, checker: ts.TypeChecker): string[] {
+  const names: string[] = [];
+  walk(file, (node) => {
+    if (!ts.isHeritageClause(node) || !node.parent.name) return;
+    const isUnknown = (base: ts.ExpressionWithTypeArguments): boolean =>
+      (checker.getTypeAtLocation(base.expression).flags & ts.TypeFlags.Any) !== 0;
+    if (node.types.some(isUnknown)) names.push(node.parent.name.text);
+  });
+  return names;
+}
+
 export function checkTypes(source: ts.SourceFile): TypeProblem[] {
   // Code without an export would be a script, whose names clash with the library's.
   const text = `${source.text}\nexport {};`;
@@ -71,9 +84,11 @@ export function checkTypes(source: ts.SourceFile): TypeProblem[] {
   const program = programOf(file, OPTIONS);
   const syntax = program.getSyntacticDiagnostics(file);
   const found = syntax.length > 0 ? syntax : program.getSemanticDiagnostics(file);
+  const open = classesWithUnknownBase(file, program.getTypeChecker());
   return found
     .flatMap(({ start = 0, length = 0, messageText }) => {
       const message = ts.flattenDiagnosticMessageText(messageText, '\n').slice(0, MAX_MESSAGE);
+      if (open.includes(NO_MEMBER.exec(message)?.[1] ?? '')) return [];
       const subject = file.text.slice(start, start + length);
       const isNodes = NODE_GLOBALS.has(subject) || isBuiltin(subject.slice(1, -1));
       const line = lineAt(source, Math.min(start, source.text.length));
