@@ -8,13 +8,12 @@ export class Connections {
     const undici = await import('undici');
     // The caller times silence itself.
     this.dispatcher ??= new undici.EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
-    const response = await undici.fetch(url, {
+    return undici.fetch(url, {
       ...(init as UndiciInit),
       dispatcher: this.dispatcher,
       // A redirect would carry the prompt and `x-api-key` to another host.
       redirect: 'manual',
     });
-    return response as Response;
   }
 
   async close(): Promise<void> {
