@@ -6,8 +6,10 @@ import { VERSION } from './version';
 export function agentSettingsOf({ agent, agentsFile }: Config): AgentSettingsInput {
   const agentTypes = agentsFile === undefined ? [] : parseAgentTypes(agentsFile);
   const ids = new Set([...BUILT_IN_AGENT_TYPES, ...agentTypes].map(({ id }) => id));
-  if (agent.defaultAgentType !== undefined && !ids.has(agent.defaultAgentType)) {
+  const wanted = agent.defaultAgentType?.toLowerCase();
+  const defaultAgentType = [...ids].find((id) => id.toLowerCase() === wanted);
+  if (wanted !== undefined && defaultAgentType === undefined) {
     throw new ConfigError(`SPARC_AGENT_TYPE takes one of ${[...ids].join(', ')}.`);
   }
-  return { ...agent, agentTypes, version: VERSION };
+  return { ...agent, agentTypes, defaultAgentType, version: VERSION };
 }

@@ -192,7 +192,7 @@ function readSandbox(read: SettingsReader): SandboxSettings {
 function readAgent(read: SettingsReader): AgentSettingsInput {
   return {
     dedupe: read.flag('SPARC_DEDUPE'),
-    defaultAgentType: read.text('SPARC_AGENT_TYPE')?.toLowerCase(),
+    defaultAgentType: read.text('SPARC_AGENT_TYPE'),
     sharedNamespaces: readSharedNamespaces(read),
     limits: {
       maxJsonDepth: read.integer('SPARC_MAX_JSON_DEPTH', 8, 1000),

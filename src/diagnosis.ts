@@ -40,7 +40,7 @@ export async function diagnose(load: () => Config = loadConfig): Promise<Finding
   const sandbox = createSandbox(config.sandbox, quiet);
   const sandboxes = sandbox.health().finally(() => sandbox.close());
   const checks: Record<string, Promise<Outcome>> = {
-    Settings: checkSettings(config),
+    Settings: Promise.resolve(config).then(checkSettings),
     Port: checkOwnPort(config),
     Temporal: checkTemporal(config),
     Database: checkDatabase(config),
@@ -69,9 +69,9 @@ function checkNode(version: string): Outcome {
   });
 }
 
-async function checkSettings(config: Config): Promise<Outcome> {
+function checkSettings(config: Config): Outcome {
   agentSettingsOf(config);
-  await createWebhookSender(config.webhooks).close();
+  createWebhookSender(config.webhooks).close();
   const unknown = config.unknownVariables.join(', ');
   const detail = unknown
     ? `Not settings, and ignored: ${unknown}. Check the spelling.`
