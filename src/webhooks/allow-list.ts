@@ -1,5 +1,5 @@
 import { isIP, isIPv6 } from 'node:net';
-import { isValidCIDR, parseCIDR, process as parseAddress } from 'ipaddr.js';
+import ipaddr from 'ipaddr.js';
 import { PermanentError } from '../domain/errors';
 import { hostOf, portOf } from './addresses';
 
@@ -13,7 +13,7 @@ export function parseAllowList(entries: string[]): HostRule[] {
     .map((entry) => entry.trim())
     .filter(Boolean)
     .map((entry, index) => {
-      const rule = isValidCIDR(entry) ? rangeRule(entry) : hostRule(entry);
+      const rule = ipaddr.isValidCIDR(entry) ? rangeRule(entry) : hostRule(entry);
       if (rule) return rule;
       // Not quoted: it may be a whole webhook URL, secret and all.
       throw new PermanentError(
@@ -23,9 +23,9 @@ export function parseAllowList(entries: string[]): HostRule[] {
 }
 
 function rangeRule(entry: string): HostRule {
-  const [network, bits] = parseCIDR(entry);
+  const [network, bits] = ipaddr.parseCIDR(entry);
   return (host) => {
-    const address = isIP(host) ? parseAddress(host) : undefined;
+    const address = isIP(host) ? ipaddr.process(host) : undefined;
     return address?.kind() === network.kind() && address.match(network, bits);
   };
 }
