@@ -10,7 +10,8 @@ export function limitReached(
   description: string,
   retryAfterSeconds?: number,
 ): ProtocolError {
-  return new ProtocolError('LIMIT_REACHED', `Limit reached (${limit}): ${description}`, {
+  const setting = `SPARC_${limit.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+  return new ProtocolError('LIMIT_REACHED', `Limit reached (${setting}): ${description}`, {
     metadata: { limit },
     retryAfterSeconds,
   });

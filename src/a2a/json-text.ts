@@ -23,7 +23,7 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
 export function tooDeep(maxJsonDepth: number): ProtocolError {
   return new ProtocolError(
     'INVALID_REQUEST',
-    `The request is nested deeper than the JSON depth limit of ${maxJsonDepth} (maxJsonDepth).`,
+    `The request is nested deeper than the JSON depth limit of ${maxJsonDepth} (SPARC_MAX_JSON_DEPTH).`,
   );
 }
 

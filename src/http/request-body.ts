@@ -6,7 +6,7 @@ const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i;
 function tooLarge(maxBytes: number): ProtocolError {
   return new ProtocolError(
     'INVALID_REQUEST',
-    `The request body is too large: the size limit is ${maxBytes} bytes (maxBodyBytes).`,
+    `The request body is too large: the size limit is ${maxBytes} bytes (SPARC_MAX_BODY_BYTES).`,
     { httpStatus: 413, metadata: { limit: 'maxBodyBytes' } },
   );
 }

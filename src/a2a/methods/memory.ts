@@ -74,7 +74,7 @@ export function memoryExtension({ store, namespaces, settings }: AgentServices):
         const { namespace, key, data, ttl } = readParams(StoreDto, params);
         const address = namespaces.addressOf(caller, namespace, 'write');
         if (Buffer.byteLength(JSON.stringify(data)) > maxMemoryValueBytes) {
-          const limit = `${maxMemoryValueBytes} bytes (maxMemoryValueBytes)`;
+          const limit = `${maxMemoryValueBytes} bytes (SPARC_MAX_MEMORY_VALUE_BYTES)`;
           throw invalidField('data', `is over the memory value size limit of ${limit}`);
         }
         const { storedAt } = await memory.put(address, { key, data, source: 'caller' }, ttl);

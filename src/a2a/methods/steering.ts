@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { IsOptional } from 'class-validator';
 import type { SparcOptions } from '../../domain/sparc/options';
 import { isPhase, PHASES, type Phase } from '../../domain/sparc/phases';
-import { hasEnded, type Task } from '../../domain/task';
+import { hasEnded, isSettled, type Task } from '../../domain/task';
 import { SIGNALS } from '../../domain/workflow-contract';
 import type { Extension } from '../call';
 import { taskNotFound, unsupported } from '../errors';
@@ -100,6 +100,9 @@ export function steeringExtension(services: AgentServices): Extension {
       'sparc/phase/retry': async (params, { caller, wire }) => {
         const given = readParams(RetryDto, withAlias(params, 'taskId', 'id'));
         const [task] = await sparcTask(caller, given.taskId);
+        if (!isSettled(task.status.state)) {
+          throw unsupported(`task ${task.id} is not paused. Call sparc/phase/set to redo a phase.`);
+        }
         const retried = await steer(task, SIGNALS.retry, given);
         return wire.task(reader.show(retried ?? (await openSuccessor(caller, given))));
       },
