@@ -165,7 +165,7 @@ test('a refused event does not hold up the last one, and a deleted webhook gets 
 test("receivers that hang take no slot from tasks' activities, nor stop other webhooks", async () => {
   receiver.answer = (post) => (post.path === '/hang' ? undefined : 200);
   await startProcess();
-  for (const _ of range(1, 3)) await watchedTask({ url: `${receiver.url}/hang` });
+  for (let n = 0; n < 3; n++) await watchedTask({ url: `${receiver.url}/hang` });
   // More hang at once than the tasks' queue has slots.
   await eventually(() => receiver.posts.length === 3);
   await watchedTask();

@@ -8,7 +8,7 @@ export function feedCases(on: Stores) {
       const task = await createTask(on.store);
       const followers: Promise<number[]>[] = [];
       for (const round of range(1, 20)) {
-        for (const _ of range(1, 50))
+        for (let n = 0; n < 50; n++)
           followers.push(seqsOf(on.other.feed.follow(task.id, 0, never())));
         await task.append(chunk('a', 'x'), status(round < 20 ? 'working' : 'completed'));
         await sleep(5);
