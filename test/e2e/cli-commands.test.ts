@@ -22,6 +22,7 @@ beforeAll(async () => {
     ...model.env,
     SPARC_API_KEYS: 'ada:a-key-of-decent-length',
     SPARC_API_KEY: 'a-key-of-decent-length',
+    SPARC_DRAIN_SECONDS: '0',
   });
   server = cli.start(['serve'], { env: { PORT: 0 } });
   url = await server.printed(/^Agent: +(\S+)$/m);
@@ -68,7 +69,9 @@ test('a failed task exits 1 with its best attempt, and a retry delivers its succ
   expect(readdirSync(cli.path('failed'))).toEqual(
     expect.arrayContaining(['evidence.json', 'implementation.ts', 'tests.ts']),
   );
-  expect((await cli.run(['tasks', '--status', 'Failed'])).stdout).toContain(`${id}\tfailed\t`);
+  expect((await cli.run(['tasks', '--status', 'Failed'])).stdout).toMatch(
+    new RegExp(`^${id}\tfailed\trefinement\t.*\tWrite a TypeScript function chunk`, 'm'),
+  );
 
   model.use();
   const retried = await cli.run(['retry', id, '--guidance', 'Use slices.', '--json']);

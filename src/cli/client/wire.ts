@@ -39,7 +39,8 @@ export interface WireStatus {
 }
 
 export interface WireMetadata {
-  sparc?: { phase?: string; successor?: string; temporalUrl?: string };
+  sparc?: { phase?: string; successor?: string };
+  memoryKey?: string;
   metrics?: TaskMetrics;
   currentMetrics?: TaskMetrics;
 }

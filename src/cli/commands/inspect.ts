@@ -10,6 +10,8 @@ import { followToOutcome, presentTask, type OutcomeFlags } from './task-outcome'
 
 /** A2A's largest page. */
 const PAGE_SIZE = 100;
+/** A2A counts history from its end, and the request is at its start. */
+const WHOLE_HISTORY = 1000;
 
 export interface TasksFlags extends ServerFlags {
   limit: number;
@@ -26,7 +28,12 @@ export async function tasks(invocation: Invocation, flags: TasksFlags): Promise<
   let pageToken: string | undefined;
   do {
     const pageSize = Math.min(PAGE_SIZE, flags.limit - found.length);
-    const page = await client.list({ ...filters, pageSize, pageToken });
+    const page = await client.list({
+      ...filters,
+      pageSize,
+      pageToken,
+      historyLength: WHOLE_HISTORY,
+    });
     found.push(...(page.tasks ?? []));
     total = page.totalSize ?? found.length;
     pageToken = page.tasks?.length ? page.nextPageToken : undefined;

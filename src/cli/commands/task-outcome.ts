@@ -65,5 +65,6 @@ export function presentTask(
   if (flags.json) return terminal.json(task);
   const text = delivery ? undefined : mainArtifactText(task);
   if (text) terminal.result(`${text}\n`);
-  terminal.result(summarize(task, { colors: terminal.resultColors, delivery, commandLine }));
+  const { resultColors: colors, resultColumns: columns } = terminal;
+  terminal.result(summarize(task, { colors, columns, delivery, commandLine }));
 }

@@ -30,3 +30,16 @@ export function shorten(text: string, width: number): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** Breaks a line at spaces. A word longer than `width`, such as a path, stays whole. */
+export function wrap(line: string, width = Infinity): string[] {
+  const [first = '', ...words] = line.split(' ');
+  const lines: string[] = [];
+  let current = first;
+  for (const word of words) {
+    const fits = current.length + 1 + word.length <= width;
+    if (!fits) lines.push(current);
+    current = fits ? `${current} ${word}` : word;
+  }
+  return [...lines, current];
+}

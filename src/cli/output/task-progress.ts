@@ -35,15 +35,16 @@ export class TaskProgress {
     const text = safeText(textOf(status.message)).trim();
     if (phase && phase !== this.phase && text) {
       this.phase = phase;
-      const name = safeLine(phase);
-      const heading = name.charAt(0).toUpperCase() + name.slice(1);
+      const heading = capitalized(safeLine(phase));
       this.terminal.progress(colors.bold(heading));
       this.activity.begin(heading);
       this.drafts.clear();
     }
     if (!text || text === this.lastText) return;
     this.lastText = text;
-    const coloured = text
+    const repeatsHeading = text.toLowerCase().startsWith(`${this.phase}: `);
+    const step = repeatsHeading ? capitalized(text.slice(text.indexOf(': ') + 2)) : text;
+    const coloured = step
       .replace(/^TDD Red Phase:/, colors.red('$&'))
       .replace(/^TDD Green Phase:/, colors.green('$&'))
       .replace(/^TDD Blue Phase:/, colors.blue('$&'));
@@ -60,4 +61,8 @@ export class TaskProgress {
     }
     this.activity.showText([...this.drafts.values()].find((draft) => draft !== '') ?? '');
   }
+}
+
+function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

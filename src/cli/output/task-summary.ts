@@ -2,7 +2,7 @@ import type { Evidence } from '../../domain/sparc/evidence';
 import type { TaskState } from '../../domain/task';
 import type { WireTask } from '../client/wire';
 import { stateOf, textOf } from '../client/wire';
-import { countOf, formatDuration } from './format';
+import { countOf, formatDuration, wrap } from './format';
 import { safeLine, safeText } from './safe-text';
 import type { Colors } from './terminal';
 
@@ -12,6 +12,8 @@ const SAID_BY_EVIDENCE = /^Verdict: [a-z-]+\. ?|\n(?:Set aside "|Not verified: )
 
 export interface SummaryOptions {
   colors: Colors;
+  /** Absent in a pipe, where lines stay whole. */
+  columns?: number;
   /** The folder that the artifacts were written to, and their names there. */
   delivery?: { folder: string; files: string[] };
   /** The command line that runs a subcommand against the same server. */
@@ -26,7 +28,7 @@ export function paintState(state: TaskState, colors: Colors, text: string = stat
 
 /** How a task stands, what that is worth, where its files are and what to type next. */
 export function summarize(task: WireTask, options: SummaryOptions): string {
-  const { colors, delivery } = options;
+  const { colors, delivery, columns = Infinity } = options;
   const state = stateOf(task.status);
   const evidence = evidenceOf(task);
   const said = safeText(textOf(task.status.message));
@@ -34,6 +36,7 @@ export function summarize(task: WireTask, options: SummaryOptions): string {
   const names = (task.artifacts ?? []).map((artifact) => artifact.name ?? artifact.artifactId);
   const basis = evidence?.basis && evidence.basis !== 'none' ? ` (basis: ${evidence.basis})` : '';
   const rows: [string, (string | undefined)[]][] = [
+    ['Memory key', [task.metadata?.memoryKey]],
     ['Phase', [state === 'completed' ? undefined : task.metadata?.sparc?.phase]],
     ['Verdict', [evidence?.verdict && `${evidence.verdict}${basis}`]],
     ['Set aside', (evidence?.disputed ?? []).map(({ test, reason }) => `${test}: ${reason}`)],
@@ -49,16 +52,19 @@ export function summarize(task: WireTask, options: SummaryOptions): string {
   const lines = rows.flatMap(([label, values]) =>
     values
       .filter((value): value is string => typeof value === 'string' && value !== '')
-      .map((value, index) => {
+      // A command that is broken over lines cannot be pasted.
+      .flatMap((value) =>
+        wrap(safeLine(value), label === 'Next' ? Infinity : columns - LABEL_WIDTH - 2),
+      )
+      .map((line, index) => {
         const heading = (index === 0 ? label : '').padEnd(LABEL_WIDTH);
-        return `  ${colors.dim(heading)}${safeLine(value)}`;
+        return `  ${colors.dim(heading)}${line}`;
       }),
   );
   const verb = state === 'input-required' ? 'is waiting for input' : state;
   const heading = colors.bold(`Task ${safeLine(task.id)} ${paintState(state, colors, verb)}`);
-  return [heading, ...(message ? [message] : []), ...(lines.length ? ['', ...lines] : [])].join(
-    '\n',
-  );
+  const paragraph = message ? message.split('\n').flatMap((line) => wrap(line, columns)) : [];
+  return [heading, ...paragraph, ...(lines.length ? ['', ...lines] : [])].join('\n');
 }
 
 /** The one artifact worth reading when no folder was asked for: the answer, or the judged code. */
