@@ -45,7 +45,8 @@ export interface Draft<Text = string> {
 }
 
 export interface Author {
-  profile(): Promise<ModelProfile>;
+  /** Waits for the model to be ready, which may take a download. */
+  profile(signal?: AbortSignal): Promise<ModelProfile>;
   /** One model call. */
   write(taskId: string, brief: Brief, assignment: Assignment, call: ModelCall): Promise<Draft>;
   readonly reader: SourceReader;

@@ -42,6 +42,11 @@ export interface Dispute {
   reason: string;
 }
 
+export interface Strength {
+  coverage?: { coveredLines: number; totalLines: number };
+  mutation?: { killed: number; survived: number; notTried: number };
+}
+
 /** The content of `evidence.json`. Nothing in it is taken from what a model says about its work. */
 export interface Evidence {
   formatVersion: 1;
@@ -55,4 +60,8 @@ export interface Evidence {
   runs: EvidenceRun[];
   disputed: Dispute[];
   notVerified: string[];
+  /** How much of the code the tests exercise. It says nothing of whether the code is right. */
+  strength?: Strength;
+  /** What refinement had found when a later phase failed the task. */
+  verdictBeforeFailure?: Verdict;
 }

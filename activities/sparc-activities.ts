@@ -1,0 +1,30 @@
+import type { SparcDependencies } from './sparc/dependencies';
+import { createDocumentActivities, type DocumentActivities } from './sparc/documents';
+import { createDraftingActivities, type DraftingActivities } from './sparc/drafting';
+import { createEvidenceActivities, type EvidenceActivities } from './sparc/evidence';
+import { createFreezingActivities, type FreezingActivities } from './sparc/freezing';
+import { createMemoryActivities, type MemoryActivities } from './sparc/memory';
+import { createPreparationActivities, type PreparationActivities } from './sparc/preparation';
+import { createTrialActivities, type TrialActivities } from './sparc/trials';
+
+export type { SparcDependencies };
+
+export type SparcActivities = PreparationActivities &
+  DraftingActivities &
+  DocumentActivities &
+  FreezingActivities &
+  TrialActivities &
+  EvidenceActivities &
+  MemoryActivities;
+
+export function createSparcActivities(dependencies: SparcDependencies): SparcActivities {
+  return {
+    ...createPreparationActivities(dependencies),
+    ...createDraftingActivities(dependencies),
+    ...createDocumentActivities(dependencies),
+    ...createFreezingActivities(dependencies),
+    ...createTrialActivities(dependencies),
+    ...createEvidenceActivities(dependencies),
+    ...createMemoryActivities(dependencies),
+  };
+}

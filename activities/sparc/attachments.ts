@@ -1,0 +1,53 @@
+import { PermanentError } from '../../src/domain/errors';
+import { isCallerTest } from '../../src/domain/sparc/artifacts';
+import { decodeText } from '../../src/domain/text-decoding';
+import type { ReceivedMessage } from '../../src/domain/workflow-contract';
+import type { TaskFiles } from './task-files';
+
+export interface Attachment {
+  name: string;
+  text: { hash: string };
+}
+
+export interface Attachments {
+  attachments: Attachment[];
+  callerTests: Attachment[];
+  notices: string[];
+}
+
+const MOST_TEST_FILES = 20;
+
+const baseName = (path: string): string => path.trim().split(/[\\/]/).at(-1) ?? path;
+
+/** Decodes a message's files, and sets the caller's tests apart from the rest. */
+export async function readAttachments(
+  files: TaskFiles,
+  message: Pick<ReceivedMessage, 'files' | 'data' | 'links'>,
+): Promise<Attachments> {
+  const found: Attachments = { attachments: [], callerTests: [], notices: [] };
+  for (const file of message.files) {
+    const name = baseName(file.name);
+    const text = decodeText(await files.readBytes(file.hash));
+    if (text === undefined) {
+      const cause = `${name} is not UTF-8 or UTF-16 text`;
+      if (isCallerTest(name)) throw new PermanentError(`${cause}. Save it as UTF-8.`);
+      found.notices.push(`${cause}, so it was not read.`);
+      continue;
+    }
+    if (found.callerTests.some((other) => other.name === name)) {
+      throw new PermanentError(`two test files are named ${name}. Rename one.`);
+    }
+    const group = isCallerTest(name) ? found.callerTests : found.attachments;
+    group.push({ name, text: { hash: await files.put(text) } });
+  }
+  if (found.callerTests.length > MOST_TEST_FILES) {
+    throw new PermanentError(`a task takes at most ${MOST_TEST_FILES} test files.`);
+  }
+  for (const data of message.data) {
+    found.attachments.push({ name: 'data.json', text: { hash: await files.putJson(data) } });
+  }
+  if (message.links.length > 0) {
+    found.notices.push('Files given by URL are not fetched. Send their bytes instead.');
+  }
+  return found;
+}

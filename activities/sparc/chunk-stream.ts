@@ -1,0 +1,58 @@
+import type { TaskStore } from '../../src/domain/ports/task-store';
+import { artifactHeader } from '../../src/domain/sparc/artifacts';
+
+const FLUSH_INTERVAL_MS = 100;
+
+/** Writes model text to the log as chunks of a draft artifact. The first chunk replaces what was there. */
+export class ChunkStream {
+  private pending = '';
+  private written = 0;
+  private timer?: NodeJS.Timeout;
+  private writing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly tasks: TaskStore,
+    private readonly target: { taskId: string; key: string; name: string },
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  readonly push = (text: string): void => {
+    this.pending += text;
+    this.timer ??= setTimeout(() => this.flush(), FLUSH_INTERVAL_MS);
+  };
+
+  /** Resolves once no chunk can land after the finished artifact. */
+  async close(): Promise<void> {
+    this.flush();
+    await this.writing;
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    // A lost preview must not cost the call: the text stays pending, and the reply is stored whole.
+    this.writing = this.writing.then(() => this.write()).catch(this.onError);
+  }
+
+  private async write(): Promise<void> {
+    const text = this.pending;
+    if (!text) return;
+    const { taskId, key, name } = this.target;
+    const { mediaType, metadata } = artifactHeader(name);
+    await this.tasks.append(taskId, `${key}:${this.written}`, [
+      {
+        kind: 'artifact',
+        artifact: {
+          artifactId: name,
+          name,
+          parts: [{ kind: 'text', text, mediaType }],
+          metadata: { ...metadata, draft: true },
+        },
+        append: this.written > 0,
+        lastChunk: false,
+      },
+    ]);
+    this.written += 1;
+    this.pending = this.pending.slice(text.length);
+  }
+}

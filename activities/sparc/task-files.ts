@@ -1,0 +1,59 @@
+import { activityInfo } from '@temporalio/activity';
+import { PermanentError } from '../../src/domain/errors';
+import type { Store } from '../../src/domain/ports/store';
+import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TaskRecord } from '../../src/domain/task';
+
+/** The stored content of the task that the running activity belongs to. */
+export class TaskFiles {
+  private constructor(
+    private readonly store: Store,
+    readonly task: TaskRecord,
+    /** The same for every attempt of this activity, and for no other. */
+    readonly activityKey: string,
+  ) {}
+
+  /** Asks the store, since after a Reset the run writes to a successor. */
+  static async open(store: Store): Promise<TaskFiles> {
+    const { workflowExecution: run, activityId } = activityInfo();
+    const task = run && (await store.tasks.taskOfRun(run));
+    if (!task) throw new PermanentError('the database holds no task for this workflow.');
+    return new TaskFiles(store, task, `${run.runId}:activity:${activityId}`);
+  }
+
+  put(text: string): Promise<string> {
+    return this.store.blobs.put(this.task.caller, text);
+  }
+
+  read(hash: string): Promise<string> {
+    return this.store.blobs.readText(this.task.caller, hash);
+  }
+
+  async readIfAny(hash: string | undefined): Promise<string | undefined> {
+    return hash === undefined ? undefined : this.read(hash);
+  }
+
+  readBytes(hash: string): Promise<Uint8Array> {
+    return this.store.blobs.read(this.task.caller, hash);
+  }
+
+  putJson(value: unknown): Promise<string> {
+    return this.put(JSON.stringify(value));
+  }
+
+  async readJson<T>(hash: string): Promise<T> {
+    return JSON.parse(await this.read(hash)) as T;
+  }
+
+  /** Replaces each `TextRef` in a value with its text. */
+  async resolve<T>(value: unknown): Promise<T> {
+    if (typeof value !== 'object' || value === null) return value as T;
+    if (Array.isArray(value)) return Promise.all(value.map((item) => this.resolve(item))) as T;
+    if ('hash' in value) return this.read((value as Exclude<TextRef, string>).hash) as T;
+    const entries = Object.entries(value).map(async ([key, item]) => [
+      key,
+      await this.resolve(item),
+    ]);
+    return Object.fromEntries(await Promise.all(entries)) as T;
+  }
+}

@@ -1,0 +1,57 @@
+import type { JsonObject } from '../json';
+import { EXTENSIONS, type Language } from './language';
+import type { Phase } from './phases';
+
+export const EVIDENCE_FILE = 'evidence.json';
+
+export interface CodeFiles {
+  tests: string;
+  examples: string;
+  implementation: string;
+  final: string;
+}
+
+export function codeFiles(language: Language): CodeFiles {
+  const extension = EXTENSIONS[language];
+  return {
+    tests: `tests.${extension}`,
+    examples: `examples.${extension}`,
+    implementation: `implementation.${extension}`,
+    final: `final_implementation.${extension}`,
+  };
+}
+
+export function isCallerTest(name: string): boolean {
+  return /\.test\.[jt]s$|^test_.*\.py$/i.test(name);
+}
+
+const DOCUMENTS = new Map<string, Phase>([
+  ['specification.md', 'specification'],
+  ['pseudocode.md', 'pseudocode'],
+  ['architecture.md', 'architecture'],
+  ['README.md', 'completion'],
+  ['answer.md', 'completion'],
+  ['review.md', 'completion'],
+]);
+
+export function phaseOfArtifact(name: string): Phase {
+  return DOCUMENTS.get(name) ?? 'refinement';
+}
+
+export interface ArtifactHeader {
+  name: string;
+  mediaType: string;
+  metadata: JsonObject;
+}
+
+export function artifactHeader(name: string): ArtifactHeader {
+  const phase = phaseOfArtifact(name);
+  const header = (mediaType: string, type: string): ArtifactHeader => ({
+    name,
+    mediaType,
+    metadata: { type, phase },
+  });
+  if (DOCUMENTS.has(name)) return header('text/markdown', phase);
+  if (name === EVIDENCE_FILE) return header('application/json', 'evidence');
+  return header('text/plain', /^(?:final_)?implementation\.\w+$/.test(name) ? 'code' : 'test');
+}

@@ -1,0 +1,101 @@
+import type { TestOutline } from '../ports/author';
+import type { Evidence } from './evidence';
+import { EXTENSIONS } from './language';
+import { summarize } from './verdict';
+
+export interface ReadmeSources {
+  usage: string;
+  requirements: string[];
+  tests: TestOutline[];
+  evidence?: Evidence;
+}
+
+const COMMON_WORDS = new Set(
+  'the and for that with should must function return returns given when are from into each'.split(
+    ' ',
+  ),
+);
+
+const wordsOf = (text: string): Set<string> =>
+  new Set(
+    (text.toLowerCase().match(/[a-z]{3,}/g) ?? [])
+      .filter((word) => !COMMON_WORDS.has(word))
+      .map((word) => word.slice(0, 5)),
+  );
+
+/** The requirements that a test cites ("R2"), else the one that shares most words with its name. */
+function requirementsOf(testName: string, requirements: Set<string>[]): number[] {
+  const cited = [...testName.matchAll(/(?<![A-Za-z\d])R(\d+)/g)].map(
+    (match) => Number(match[1]) - 1,
+  );
+  if (cited.length > 0) return cited;
+  const words = [...wordsOf(testName)];
+  const shared = requirements.map((other) => words.filter((word) => other.has(word)).length);
+  const most = Math.max(0, ...shared);
+  return most > 0 ? [shared.indexOf(most)] : [];
+}
+
+const cell = (text: string): string => text.replaceAll('|', '\\|').replaceAll(/\s+/g, ' ');
+
+function requirementTable({ requirements, tests, evidence }: ReadmeSources): string {
+  const disputed = new Set(evidence?.disputed.map(({ test }) => test));
+  const words = requirements.map(wordsOf);
+  const links = tests
+    .filter(({ name }) => !disputed.has(name))
+    .map(({ name }) => ({ name, to: requirementsOf(name, words) }));
+  const row = (title: string, matching: typeof links): string =>
+    `| ${cell(title)} | ${matching.map(({ name }) => cell(name)).join('; ') || 'none by name'} |`;
+  const unlinked = links.filter(({ to }) => !to.some((index) => index in requirements));
+  return [
+    'Tests are matched to requirements by their names.\n',
+    '| Requirement | Tests |',
+    '| --- | --- |',
+    ...requirements.map((text, index) =>
+      row(
+        `R${index + 1}. ${text}`,
+        links.filter(({ to }) => to.includes(index)),
+      ),
+    ),
+    ...(unlinked.length > 0 ? [row('The request as a whole', unlinked)] : []),
+  ].join('\n');
+}
+
+const quoted = (file: string): string =>
+  /^\w[\w.-]*$/.test(file) ? file : `'./${file.replaceAll("'", "'\\''")}'`;
+
+/** The tests import `implementation`, so the final code is copied to a scratch folder by that name. */
+function testCommand({ language, suites, code }: Evidence): string | undefined {
+  if (!code || suites.length === 0) return undefined;
+  const files = suites.map(({ file }) => quoted(file)).join(' ');
+  const runner =
+    language === 'python'
+      ? 'python3 -m pytest -q'
+      : 'npx -y deno@2.9.6 test --no-check --sloppy-imports --ignore-env';
+  return (
+    `(d=$(mktemp -d) && cp ${files} "$d" && cp ${code.file} "$d/implementation.${EXTENSIONS[language]}"` +
+    ` && cd "$d" && ${runner} ${files})`
+  );
+}
+
+export function composeReadme(sources: ReadmeSources): string {
+  const { usage, requirements, evidence } = sources;
+  const command = evidence && testCommand(evidence);
+  const gaps = evidence
+    ? [
+        ...evidence.disputed.map(
+          ({ test, reason }) => `The test "${test}" was set aside, and fails when run. ${reason}`,
+        ),
+        ...evidence.notVerified,
+      ]
+    : ['No test was run.'];
+  const sections = [
+    `# Usage\n\n${usage.trim()}`,
+    evidence && `## Result\n\n${summarize({ ...evidence, disputed: [], notVerified: [] })}`,
+    command && `Run the tests on the final code, from this folder:\n\n\`\`\`sh\n${command}\n\`\`\``,
+    requirements.length > 0 && `## Requirements and tests\n\n${requirementTable(sources)}`,
+    `## Not verified\n\n${[...gaps, 'The usage text above was written by a model and not run.']
+      .map((gap) => `- ${gap}`)
+      .join('\n')}`,
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,75 @@
+import { SUITE_KINDS, type SuiteKind } from './evidence';
+
+/** A test file that has been through red. Its hash is what freezes it. */
+export interface FrozenSuite {
+  kind: SuiteKind;
+  file: string;
+  hash: string;
+  /** The stored `RedProof`. */
+  proofHash: string;
+  testCount: number;
+  isRed: boolean;
+}
+
+export interface SuiteResult {
+  kind: SuiteKind;
+  green: boolean;
+  /** Positions of the failing tests, since a caller's file may hold thousands of names. */
+  failing: number[];
+}
+
+/** A failing generated test, and the value that the code gave where the test compared two. */
+export interface Objection {
+  test: string;
+  expected?: string;
+  actual?: string;
+}
+
+/** One program run against every frozen suite. */
+export interface Trial {
+  candidate: number;
+  codeHash: string;
+  /** The same for programs that differ only in names, comments and layout. */
+  shape: string;
+  /** In the order of the suites. */
+  results: SuiteResult[];
+  objections: Objection[];
+  passed: number;
+  failed: number;
+  typeProblems: number;
+  /** The first thing that went wrong, in a line. */
+  headline?: string;
+  /** The stored failure output, for a repair. */
+  failuresHash: string;
+  /** The stored `EvidenceRun`s. */
+  runsHash: string;
+}
+
+export function isGreen(trial: Trial): boolean {
+  return trial.results.length > 0 && trial.results.every(({ green }) => green);
+}
+
+function faults(trial: Trial, kind: SuiteKind): number {
+  return trial.results
+    .filter((result) => result.kind === kind && !result.green)
+    .reduce((sum, { failing }) => sum + Math.max(1, failing.length), 0);
+}
+
+/** Ranks by the strongest evidence on which the two differ. */
+export function isBetter(trial: Trial, other: Trial): boolean {
+  for (const kind of SUITE_KINDS) {
+    const difference = faults(trial, kind) - faults(other, kind);
+    if (difference !== 0) return difference < 0;
+  }
+  return false;
+}
+
+/** Whether a test that passed `before` fails `after`. */
+export function losesGround(before: Trial, after: Trial): boolean {
+  return after.results.some((result, index) => {
+    const earlier = before.results[index];
+    if (!earlier || (!earlier.green && earlier.failing.length === 0)) return false;
+    const failedBefore = new Set(earlier.failing);
+    return (earlier.green && !result.green) || result.failing.some((id) => !failedBefore.has(id));
+  });
+}

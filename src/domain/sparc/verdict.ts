@@ -1,0 +1,77 @@
+import {
+  SUITE_KINDS,
+  type Evidence,
+  type EvidenceSuite,
+  type Strength,
+  type SuiteKind,
+  type Verdict,
+} from './evidence';
+
+export const SUITE_TITLES: Record<SuiteKind, string> = {
+  'caller-tests': "the caller's tests",
+  'repo-tests': "the repository's tests",
+  examples: "the request's examples",
+  'generated-tests': 'the generated tests',
+};
+
+/** What refinement set out to do, or `failed` when it stopped short. */
+export type Goal = 'tested-code' | 'tests-only' | 'untested' | 'failed';
+
+export function basisOf(suites: EvidenceSuite[]): Evidence['basis'] {
+  const proven = suites.filter(({ met, counted }) => met && counted.length > 0);
+  return SUITE_KINDS.find((kind) => proven.some(({ suite }) => suite === kind)) ?? 'none';
+}
+
+/** The only way to `passed`: some suite was red, and every suite is green. */
+export function verdictOf(goal: Goal, suites: EvidenceSuite[], disputes: number): Verdict {
+  if (goal !== 'tested-code') return goal;
+  if (basisOf(suites) === 'none' || !suites.every(({ met }) => met)) return 'failed';
+  return disputes > 0 ? 'passed-with-disputes' : 'passed';
+}
+
+/** What the runs leave open, in sentences. */
+export function gapsIn(verdict: Verdict, suites: EvidenceSuite[], strength?: Strength): string[] {
+  if (verdict === 'untested') return ['No test was run against the code.'];
+  if (verdict === 'tests-only') return ["The tests' expected values are the model's own."];
+  const gaps = suites.flatMap(({ file, met, counted }) => {
+    if (!met) return [`No code passes ${file}.`];
+    return counted.length > 0 ? [] : [`${file} passes, but was not seen to fail on empty stubs.`];
+  });
+  if (verdict === 'failed') return gaps;
+  if (basisOf(suites) === 'generated-tests') {
+    gaps.push("The request has no examples or tests, so every expected value is the model's own.");
+  }
+  const { coverage, mutation } = strength ?? {};
+  if (coverage && coverage.coveredLines < coverage.totalLines) {
+    const missed = coverage.totalLines - coverage.coveredLines;
+    gaps.push(`The generated tests do not reach ${missed} of ${coverage.totalLines} lines.`);
+  }
+  if (mutation && mutation.survived > 0) {
+    const tried = mutation.killed + mutation.survived;
+    gaps.push(`The generated tests miss ${mutation.survived} of ${tried} deliberate faults.`);
+  }
+  return gaps;
+}
+
+function headline({ verdict, suites }: Evidence): string {
+  const proven = suites.filter(({ counted }) => counted.length > 0);
+  const list = proven.map(({ suite, counted }) => `${SUITE_TITLES[suite]} (${counted.length})`);
+  switch (verdict) {
+    case 'passed':
+    case 'passed-with-disputes':
+      return `These failed on empty stubs and pass on the code: ${list.join(', ')}.`;
+    case 'tests-only':
+      return `These fail on empty stubs: ${list.join(', ')}.`;
+    default:
+      return '';
+  }
+}
+
+/** The task's last message. */
+export function summarize(evidence: Evidence): string {
+  return [
+    `Verdict: ${evidence.verdict}. ${headline(evidence)}`.trim(),
+    ...evidence.disputed.map(({ test, reason }) => `Set aside "${test}": ${reason}`),
+    ...evidence.notVerified.map((gap) => `Not verified: ${gap}`),
+  ].join('\n');
+}

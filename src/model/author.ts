@@ -1,0 +1,98 @@
+import type { Answerer, Question } from '../domain/ports/answerer';
+import type { Author, SourceReader } from '../domain/ports/author';
+import type { Model, ModelProfile } from '../domain/ports/model';
+import { readDraft } from './drafts';
+import { backgroundOf, CHARACTERS_PER_TOKEN, paragraphs, SYSTEM } from './prompts/background';
+import { guidedPrompt } from './prompts/guided-prompts';
+import { openPrompt } from './prompts/open-prompts';
+import { examplesIn, subjectOf } from './prompts/subject';
+import { describeTests, examplesAsTests, readProse, removeTests } from './reading';
+
+const SHORTEST_REPLY_TOKENS = 256;
+const ANSWER_TOKENS = { local: 300, hosted: 4000 };
+
+const reader: SourceReader = {
+  outlineTests: describeTests,
+  removeTests,
+  examples: ({ language, request }) => examplesIn(language, request),
+  examplesAsTests,
+};
+
+/** Providers refuse a call whose prompt and reply together could pass the context. */
+function replyRoom(wanted: number, prompt: string, { contextTokens }: ModelProfile): number {
+  const left = contextTokens - Math.ceil((SYSTEM.length + prompt.length) / CHARACTERS_PER_TOKEN);
+  return Math.min(wanted, Math.max(SHORTEST_REPLY_TOKENS, left));
+}
+
+function questionPrompt({ text, viewpoint, conventions }: Question): string {
+  return paragraphs(
+    conventions.length > 0 && `Project conventions:\n${conventions.join('\n')}`,
+    viewpoint && `Answer from the viewpoint of a project's ${viewpoint} phase.`,
+    text,
+  );
+}
+
+/** Turns each step into a prompt that suits the model, and its reply into a document or a file. */
+export function createAuthor(model: Model): Author & Answerer {
+  // A download that others wait for goes on; only this caller stops waiting.
+  const profile = (signal?: AbortSignal): Promise<ModelProfile> =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const abort = (): void => reject(signal?.reason as Error);
+      signal?.addEventListener('abort', abort, { once: true });
+      void model
+        .prepare()
+        .then(resolve, reject)
+        .finally(() => signal?.removeEventListener('abort', abort));
+    });
+
+  return {
+    profile,
+    reader,
+
+    async write(taskId, brief, assignment, call) {
+      const about = await profile(call.signal);
+      const subject = subjectOf(brief, assignment);
+      const background = backgroundOf(brief, about.contextTokens);
+      const compose = about.takesPrefix ? guidedPrompt : openPrompt;
+      const prompt = compose(brief, assignment, subject, background);
+      const { text, prefix = '', stop, temperature } = prompt;
+      if (prefix) call.onText?.(prefix);
+      const reply = await model.generate(
+        {
+          taskId,
+          step: assignment.step,
+          system: SYSTEM,
+          prompt: text,
+          prefix: prompt.prefix,
+          stop,
+          temperature,
+          maxTokens: replyRoom(prompt.maxTokens, text, about),
+          seed: about.takesPrefix && 'draw' in assignment ? assignment.draw : undefined,
+        },
+        call,
+      );
+      const whole = prompt.finish?.(prefix + reply.text) ?? prefix + reply.text;
+      const target = { language: brief.language, names: subject.names };
+      const { notice, ...draft } = readDraft(assignment.step, whole, reply.cutOff, target);
+      return {
+        ...draft,
+        notices: [...background.notices, ...(notice ? [notice] : [])],
+        inputTokens: reply.inputTokens,
+        outputTokens: reply.outputTokens,
+      };
+    },
+
+    async answer(question, signal) {
+      const about = await profile(signal);
+      const prompt = questionPrompt(question);
+      const wanted = about.takesPrefix ? ANSWER_TOKENS.local : ANSWER_TOKENS.hosted;
+      const maxTokens = replyRoom(wanted, prompt, about);
+      const { text, cutOff } = await model.generate(
+        { taskId: question.id, step: 'answer', system: SYSTEM, prompt, maxTokens, temperature: 0 },
+        { signal },
+      );
+      return paragraphs(readProse(text).trim(), cutOff && '[The reply was cut off here.]');
+    },
+  };
+}

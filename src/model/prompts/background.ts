@@ -1,0 +1,72 @@
+import type { Brief } from '../../domain/ports/author';
+
+export const SYSTEM = 'You are an expert programmer. You answer briefly and exactly.';
+
+// Code runs at about three characters a token; prose at four.
+export const CHARACTERS_PER_TOKEN = 3;
+const ATTACHMENT_SHARE = 0.4;
+const EARLIER_REQUEST_CHARACTERS = 2000;
+
+export interface Background {
+  /** The request and what came with it. Every prompt of a task starts with this. */
+  request: string;
+  /** The earlier phases' documents, in order, so that each prompt extends the one before. */
+  documents: string;
+  notices: string[];
+}
+
+/** A fence longer than any run of backticks inside, so that the text cannot close it. */
+export function fence(text: string, label = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const ticks = '`'.repeat(longest + 1);
+  return `${ticks}${label}\n${text.trimEnd()}\n${ticks}`;
+}
+
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** Small files stay whole; the large ones share what room is left. */
+function lengthThatFits(lengths: number[], room: number): number {
+  let left = room;
+  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return Math.max(0, share);
+    left -= length;
+  }
+  return Infinity;
+}
+
+export function backgroundOf(brief: Brief, contextTokens: number): Background {
+  const notices: string[] = [];
+  const conventions = brief.conventions.map((text) => ({ name: 'Project conventions', text }));
+  const files = [...brief.attachments, ...brief.callerTests];
+  const most = lengthThatFits(
+    [...conventions, ...files].map(({ name, text }) => name.length + text.length),
+    contextTokens * CHARACTERS_PER_TOKEN * ATTACHMENT_SHARE - brief.request.length,
+  );
+  const fit = ({ name, text }: { name: string; text: string }): string => {
+    if (text.length <= most) return text;
+    notices.push(
+      `${name} was cut to fit the model's context: it saw ${most} of ${text.length} characters.`,
+    );
+    return `${text.slice(0, most)}\n[cut]`;
+  };
+  const earlier = brief.earlierRequests.map((text) => text.slice(0, EARLIER_REQUEST_CHARACTERS));
+
+  return {
+    request: paragraphs(
+      ...earlier.map((text) => `Earlier request: ${text}`),
+      earlier.length > 0 ? `New request, which builds on that: ${brief.request}` : brief.request,
+      ...conventions.map((entry) => `${entry.name}:\n${fit(entry)}`),
+      ...files.map((file) => `File ${file.name}:\n${fence(fit(file))}`),
+      ...brief.guidance.map((text) => `Further instruction: ${text}`),
+    ),
+    documents: paragraphs(
+      brief.specification?.trim(),
+      brief.pseudocode?.trim(),
+      brief.architecture?.trim(),
+    ),
+    notices,
+  };
+}

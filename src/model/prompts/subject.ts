@@ -1,0 +1,58 @@
+import type { Assignment, Brief, Check } from '../../domain/ports/author';
+import type { Language } from '../../domain/sparc/language';
+import { declaredInterface, exampleCallees, findExamples, importedNames } from '../reading';
+import { fence } from './background';
+
+/** What is known so far of the code to be written. */
+export interface Subject {
+  /** What the module must export; empty while that is open. */
+  names: string[];
+  /** Set when the task is one function: its name, once known. */
+  single?: { name?: string };
+  examples: Check[];
+}
+
+const NAMED_FUNCTION =
+  /\b(?:function|def|const) +(?:(?:called|named) +`?([A-Za-z_$][\w$]*)|`?([A-Za-z_$][\w$]*)(?:\(|<| = \())/;
+
+export function examplesIn(language: Language, request: string): Check[] {
+  return findExamples(language, request, exampleCallees(language, request)).map(
+    ({ call, expected }) => ({ call, expected }),
+  );
+}
+
+function requestedNames({ language, request, callerTests, earlierCode }: Brief): string[] {
+  const required = [
+    ...callerTests.flatMap(({ text }) => importedNames(language, text)),
+    ...exampleCallees(language, request),
+  ];
+  const named = NAMED_FUNCTION.exec(request);
+  const name = named?.[1] ?? named?.[2];
+  if (name) required.push(name);
+  if (required.length > 0 || !earlierCode) return required;
+  return declaredInterface(language, fence(earlierCode, language)).names;
+}
+
+export function subjectOf(brief: Brief, assignment: Assignment): Subject {
+  const { language, request, architecture = '' } = brief;
+  const declared = declaredInterface(language, architecture);
+  const tests = 'tests' in assignment ? assignment.tests : [];
+  const names = [
+    ...new Set(
+      tests.length > 0
+        ? tests.flatMap((file) => importedNames(language, file))
+        : [...requestedNames(brief), ...declared.names],
+    ),
+  ];
+  const [name] = names;
+  const isSingle =
+    brief.size === 'small' &&
+    names.length <= 1 &&
+    !/\b(?:a|the|typescript|javascript|python) class\b|\bfunctions\b/i.test(request) &&
+    !declared.signatures.some((signature) => /\bclass\b/.test(signature));
+  return {
+    names,
+    single: isSingle ? { name } : undefined,
+    examples: examplesIn(language, request),
+  };
+}

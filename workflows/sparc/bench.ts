@@ -1,0 +1,94 @@
+import type { RedResult, SuiteSource } from '../../activities/sparc/freezing';
+import type { TrialRequest } from '../../activities/sparc/trials';
+import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
+import type { Dispute, Evidence, Strength } from '../../src/domain/sparc/evidence';
+import type { TextRef } from '../../src/domain/sparc/text-ref';
+import { isBetter, type FrozenSuite, type Trial } from '../../src/domain/sparc/trial';
+import type { Goal } from '../../src/domain/sparc/verdict';
+import { quick, slow } from './activities';
+import type { Job } from './job';
+
+/** The test bench of one refinement: the frozen suites, every run, and the best code so far. */
+export class Bench {
+  /** Strongest first. */
+  readonly suites: FrozenSuite[] = [];
+  readonly disputed: Dispute[] = [];
+  best?: Trial;
+  code?: Evidence['code'];
+  strength?: Strength;
+  private readonly runsHashes: string[] = [];
+
+  constructor(private readonly job: Job) {}
+
+  get generated(): FrozenSuite | undefined {
+    return this.suites.find(({ kind }) => kind === 'generated-tests');
+  }
+
+  get tests(): TextRef[] {
+    return this.suites.map(({ hash }) => ({ hash }));
+  }
+
+  get disputedNames(): string[] {
+    return this.disputed.map(({ test }) => test);
+  }
+
+  async runOnStubs(source: SuiteSource): Promise<RedResult> {
+    const { language, request, callerTests } = this.job.brief;
+    const activities = slow(`red, ${source.file} on stubs`);
+    const result = await activities.runRed({ language, request, callerTests }, source);
+    this.runsHashes.push(result.runsHash);
+    return result;
+  }
+
+  async run(step: TrialRequest['step'], candidate: number, codeHash: string): Promise<Trial> {
+    const trial = await slow(`tests after ${step}, candidate ${candidate}`).runTests({
+      language: this.job.prepared.brief.language,
+      step,
+      candidate,
+      codeHash,
+      suites: this.suites,
+      disputed: this.disputedNames,
+    });
+    this.runsHashes.push(trial.runsHash);
+    return trial;
+  }
+
+  keepIfBest(trial: Trial): void {
+    if (!this.best || isBetter(trial, this.best)) this.best = trial;
+  }
+
+  async deliver(file: string, sha256: string): Promise<void> {
+    await this.job.publish(file, sha256);
+    this.code = { file, sha256 };
+  }
+
+  async publishEvidence(goal: Goal): Promise<void> {
+    const { job } = this;
+    const { hash } = await quick.writeEvidence({
+      language: job.prepared.brief.language,
+      model: job.prepared.model.name,
+      goal,
+      suites: this.suites,
+      code: this.code,
+      trial: this.best,
+      runsHashes: this.runsHashes,
+      disputed: this.disputed,
+      notices: [...job.notices],
+      strength: this.strength,
+    });
+    await job.publish(EVIDENCE_FILE, hash);
+  }
+}
+
+/** Tells the caller how a run went. */
+export function report(
+  job: Job,
+  step: string,
+  lead: string,
+  trial: Trial,
+  end = '',
+): Promise<void> {
+  const { passed, failed } = trial;
+  const text = `${lead}: ${passed} passed, ${failed} failed${end}.`;
+  return job.say(step, text, { tests: { passed, failed } });
+}

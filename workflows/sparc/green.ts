@@ -1,0 +1,98 @@
+import type { StoredDraft } from '../../activities/sparc/drafting';
+import { disputesByAgreement } from '../../src/domain/sparc/disputes';
+import { disputeAllowance } from '../../src/domain/sparc/gates';
+import { isGreen, type Trial } from '../../src/domain/sparc/trial';
+import { report, type Bench } from './bench';
+import type { Job } from './job';
+import { Repairs } from './repairs';
+
+const MOST_DRAWN_AHEAD = 3;
+
+/** Draws candidates and repairs them until one passes the frozen tests. */
+export async function green(job: Job, bench: Bench): Promise<Trial> {
+  const repairs = new Repairs(job, bench);
+  const drawn: Trial[] = [];
+  let unusable: string | undefined;
+
+  for await (const [candidate, { content, problem }] of candidates(job, bench)) {
+    if (problem) {
+      unusable = problem;
+      await job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
+      continue;
+    }
+    const trial = await bench.run('green', candidate, content.hash);
+    await report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
+    bench.keepIfBest(trial);
+    drawn.push(trial);
+
+    const result = (await settleDisputes(job, bench, drawn)) ?? (await repairs.whileGaining(trial));
+    if (isGreen(result)) return accept(job, bench, await repairs.ofTypeErrors(result));
+  }
+
+  if (!bench.best) throw new Error(`the model wrote no usable code: ${unusable}.`);
+  const last = await repairs.untilSpent(bench.best);
+  if (isGreen(last)) return accept(job, bench, await repairs.ofTypeErrors(last));
+  const tried = `${drawn.length} candidate${drawn.length === 1 ? '' : 's'}`;
+  throw new Error(`none of ${tried} passed the tests; in the best, ${bench.best.headline}`);
+}
+
+/** The first is drawn alone, since it is often enough; later ones a few at a time. */
+async function* candidates(job: Job, bench: Bench): AsyncGenerator<[number, StoredDraft]> {
+  const total = job.options.candidates;
+  for (let next = 1; next <= total;) {
+    const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, total - next + 1, job.meter.callsLeft - 3);
+    const numbers = Array.from({ length: next === 1 ? 1 : Math.max(1, ahead) }, (_, i) => next + i);
+    await job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);
+    yield* await job.each(numbers, async (candidate): Promise<[number, StoredDraft]> => [
+      candidate,
+      await job.draft(
+        { step: 'green', draw: candidate - 1 + job.variation, tests: bench.tests },
+        {
+          summary: `green, candidate ${candidate}`,
+          streamTo: candidate === next ? job.files.implementation : undefined,
+        },
+      ),
+    ]);
+    next += numbers.length;
+  }
+}
+
+/** Sets aside the generated tests that the candidates outvote, and runs a witness without them. */
+async function settleDisputes(job: Job, bench: Bench, drawn: Trial[]): Promise<Trial | undefined> {
+  if (drawn.some(isGreen)) return undefined;
+  const allowance = disputeAllowance(bench.generated?.testCount ?? 0) - bench.disputed.length;
+  const agreement = disputesByAgreement(drawn, allowance);
+  if (!agreement) return undefined;
+
+  const { disputes, witness } = agreement;
+  bench.disputed.push(...disputes);
+  const trial = await bench.run('green', witness.candidate, witness.codeHash);
+  if (!isGreen(trial)) {
+    bench.disputed.splice(-disputes.length);
+    return undefined;
+  }
+  for (const { test, reason } of disputes) {
+    await job.say('dispute', `TDD Green Phase: set aside "${test}". ${reason}`);
+  }
+  return trial;
+}
+
+async function accept(job: Job, bench: Bench, trial: Trial): Promise<Trial> {
+  bench.best = trial;
+  await bench.deliver(job.files.implementation, trial.codeHash);
+  return trial;
+}
+
+export async function writeUntested(job: Job, bench: Bench): Promise<void> {
+  let unusable: string | undefined;
+  for (let draw = 0; draw < job.options.candidates; draw++) {
+    await job.say('green', 'Writing the code, without tests.');
+    const { content, problem } = await job.draft(
+      { step: 'green', draw: draw + job.variation, tests: [] },
+      { summary: 'code without tests', streamTo: job.files.implementation },
+    );
+    if (!problem) return bench.deliver(job.files.implementation, content.hash);
+    unusable = problem;
+  }
+  throw new Error(`the model wrote no usable code: ${unusable}.`);
+}

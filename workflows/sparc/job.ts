@@ -1,0 +1,154 @@
+import type { Attachments } from '../../activities/sparc/attachments';
+import type { StoredDraft } from '../../activities/sparc/drafting';
+import type { Preparation } from '../../activities/sparc/preparation';
+import type { Workspace } from '../../src/domain/content';
+import type { Assignment, Brief } from '../../src/domain/ports/author';
+import {
+  artifactHeader,
+  codeFiles,
+  EVIDENCE_FILE,
+  phaseOfArtifact,
+  type CodeFiles,
+} from '../../src/domain/sparc/artifacts';
+import type { Meter } from '../../src/domain/sparc/budget';
+import type { SparcOptions } from '../../src/domain/sparc/options';
+import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
+import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { ReceivedMessage, TaskContext, TaskLabels } from '../task';
+import { quick, slow } from './activities';
+
+export const ref = (hash: string | undefined): TextRef | undefined =>
+  hash === undefined ? undefined : { hash };
+
+/** What the phases of one task share: its workspace, its brief, and the way to the model. */
+export class Job {
+  /** The artifacts that this task has finished. */
+  workspace: Workspace = {};
+  /** What the caller is told at the end, such as an attachment that was cut. */
+  readonly notices: Set<string>;
+  readonly options: SparcOptions;
+  readonly files: CodeFiles;
+  /** Added to each draw's number. */
+  variation = 0;
+  phase: Phase;
+  private readonly published = new Set<string>();
+  private readonly guidance: TextRef[] = [];
+
+  constructor(
+    readonly task: TaskContext<SparcOptions>,
+    readonly prepared: Preparation,
+    readonly meter: Meter,
+    first: Phase,
+  ) {
+    this.options = task.options;
+    this.files = codeFiles(prepared.brief.language);
+    this.notices = new Set(prepared.notices);
+    this.phase = first;
+  }
+
+  /** The task's own artifacts, over the context's for the phases that it does not run. */
+  get available(): Workspace {
+    const borrowed = Object.entries(this.prepared.inherited).filter(([name]) => {
+      const phase = phaseOfArtifact(name);
+      return comesBefore(phase, this.phase) && !this.options.phases.includes(phase);
+    });
+    return { ...Object.fromEntries(borrowed), ...this.workspace };
+  }
+
+  get brief(): Brief<TextRef> {
+    const { brief, attachments, callerTests, inherited } = this.prepared;
+    const { available } = this;
+    return {
+      ...brief,
+      attachments,
+      callerTests,
+      guidance: [...this.guidance],
+      specification: ref(available['specification.md']),
+      pseudocode: ref(available['pseudocode.md']),
+      architecture: ref(available['architecture.md']),
+      earlierCode: ref(this.codeIn(inherited)),
+    };
+  }
+
+  codeIn(workspace: Workspace): string | undefined {
+    return workspace[this.files.final] ?? workspace[this.files.implementation];
+  }
+
+  /** Starts a phase afresh: what it and the later ones made before no longer counts. */
+  enter(phase: Phase): void {
+    this.phase = phase;
+    const kept = Object.entries(this.workspace).filter(([name]) =>
+      comesBefore(phaseOfArtifact(name), phase),
+    );
+    this.workspace = Object.fromEntries(kept);
+  }
+
+  say(step: string, text: string, labels?: TaskLabels): Promise<void> {
+    return this.task.status(text, { phase: this.phase, step, ...labels });
+  }
+
+  async publish(name: string, hash: string): Promise<void> {
+    const as = name === EVIDENCE_FILE ? 'data' : 'text';
+    await this.task.artifact({ ...artifactHeader(name), hash, as });
+    this.workspace[name] = hash;
+    this.published.add(name);
+  }
+
+  /** Also true of an artifact whose phase has since been left behind. */
+  hasPublished(name: string): boolean {
+    return this.published.has(name);
+  }
+
+  /** One model call, within the budget and with all the guidance sent so far. */
+  async draft(
+    assignment: Assignment<TextRef>,
+    { summary = assignment.step, streamTo }: { summary?: string; streamTo?: string } = {},
+  ): Promise<StoredDraft> {
+    for (const message of await this.task.takeMessages()) await this.heed(message);
+    const { phase } = this;
+    this.meter.reserveCall(phase);
+    const draft = await slow(summary).callModel({ brief: this.brief, assignment, streamTo });
+    this.meter.add(phase, { inputTokens: draft.inputTokens, outputTokens: draft.outputTokens });
+    for (const notice of draft.notices) this.notices.add(notice);
+    return draft;
+  }
+
+  /** Side by side, unless the caller or the model wants them in turn. The results keep their order. */
+  async each<Item, Result>(
+    items: Item[],
+    work: (item: Item) => Promise<Result>,
+  ): Promise<Result[]> {
+    if (this.width > 1) return Promise.all(items.map(work));
+    const results: Result[] = [];
+    for (const item of items) results.push(await work(item));
+    return results;
+  }
+
+  get width(): number {
+    return this.options.batchtoolsOptimized ? this.prepared.model.concurrency : 1;
+  }
+
+  /** Moves on to other draws, so that a phase which is redone does not repeat itself. */
+  vary(): void {
+    this.variation = 100 + Math.floor(Math.random() * 1_000_000);
+  }
+
+  guide(text: TextRef | undefined): void {
+    if (text) this.guidance.push(text);
+  }
+
+  async heed(message: ReceivedMessage): Promise<void> {
+    if (message.text.trim()) this.guide({ hash: message.textHash });
+    if (message.files.length + message.data.length + message.links.length === 0) return;
+    this.attach(await quick.readMessageFiles(message));
+  }
+
+  private attach({ attachments, callerTests, notices }: Attachments): void {
+    this.prepared.attachments.push(...attachments);
+    for (const notice of notices) this.notices.add(notice);
+    for (const file of callerTests) {
+      const others = this.prepared.callerTests.filter(({ name }) => name !== file.name);
+      this.prepared.callerTests = [...others, file];
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { CancellationScope } from '@temporalio/workflow';
+import { isGreen, type Trial } from '../../src/domain/sparc/trial';
+import { report, type Bench } from './bench';
+import type { Job } from './job';
+
+/** Tidies green code. The final file is the green code itself if that breaks anything. */
+export async function refactor(job: Job, bench: Bench, green: Trial): Promise<Trial> {
+  let final = green;
+  await job.say('refactor', 'TDD Blue Phase: refactoring under the frozen tests.');
+  try {
+    final = await tryRefactoring(job, bench, green);
+  } finally {
+    // Also on failure, so that half a streamed reply never stands as the final code.
+    bench.best = final;
+    await CancellationScope.nonCancellable(() => bench.deliver(job.files.final, final.codeHash));
+  }
+  if (final.typeProblems > 0) {
+    job.notices.add(`The type checker reports ${final.typeProblems} error(s) in the code.`);
+  }
+  return final;
+}
+
+async function tryRefactoring(job: Job, bench: Bench, green: Trial): Promise<Trial> {
+  const { content, problem } = await job.draft(
+    { step: 'refactor', tests: bench.tests, code: { hash: green.codeHash } },
+    { streamTo: job.files.final },
+  );
+  const test = (codeHash: string): Promise<Trial> =>
+    bench.run('refactor', green.candidate, codeHash);
+
+  if (!problem) {
+    const trial = await test(content.hash);
+    const kept = keepsBehaviour(trial, green);
+    await report(job, 'refactor', 'TDD Blue Phase: refactored', trial, kept ? '' : '; rolled back');
+    if (kept) return trial;
+  }
+  // The last run on record is always that of the delivered code.
+  const again = await test(green.codeHash);
+  await report(job, 'refactor', 'TDD Blue Phase: kept the green code', again);
+  if (isGreen(again)) return again;
+  throw new Error(`the same code passed and then failed, so a test is flaky: ${again.headline}`);
+}
+
+function keepsBehaviour(trial: Trial, green: Trial): boolean {
+  return isGreen(trial) && trial.typeProblems <= green.typeProblems;
+}

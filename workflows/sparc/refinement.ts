@@ -1,0 +1,69 @@
+import { CancellationScope } from '@temporalio/workflow';
+import { languageOfFile } from '../../src/domain/sparc/language';
+import type { Goal } from '../../src/domain/sparc/verdict';
+import { slow } from './activities';
+import { Bench, report } from './bench';
+import { green, writeUntested } from './green';
+import type { Job } from './job';
+import { red } from './red';
+import { refactor } from './refactor';
+
+/** Red, green, refactor. However it ends, the best attempt and the evidence are kept. */
+export async function refine(job: Job): Promise<void> {
+  const bench = new Bench(job);
+  let goal: Goal = 'failed';
+  try {
+    goal = await cycle(job, bench);
+  } finally {
+    await CancellationScope.nonCancellable(async () => {
+      if (bench.best && !bench.code && job.options.deliverable === 'code') {
+        await bench.deliver(job.files.implementation, bench.best.codeHash);
+      }
+      await bench.publishEvidence(goal);
+    });
+  }
+}
+
+async function cycle(job: Job, bench: Bench): Promise<Goal> {
+  const { tddEnabled, deliverable } = job.options;
+  const testsOnly = deliverable === 'tests';
+  if (!tddEnabled && !testsOnly && job.prepared.callerTests.length === 0) {
+    await writeUntested(job, bench);
+    return 'untested';
+  }
+
+  await red(job, bench, { generate: tddEnabled || testsOnly });
+  if (testsOnly) {
+    await runOnGivenCode(job, bench);
+    return 'tests-only';
+  }
+
+  const passing = await green(job, bench);
+  if (tddEnabled) {
+    const final = await refactor(job, bench, passing);
+    await measureStrength(job, bench, final.codeHash);
+  }
+  return 'tested-code';
+}
+
+/** A tester's suite is also run on the code that it was written for, where there is any. */
+async function runOnGivenCode(job: Job, bench: Bench): Promise<void> {
+  const { attachments, brief, inherited } = job.prepared;
+  const attached = attachments.find(({ name }) => languageOfFile(name) === brief.language);
+  const codeHash = attached?.text.hash ?? job.codeIn(inherited);
+  if (!codeHash) return;
+  const trial = await bench.run('green', 1, codeHash);
+  await report(job, 'green', 'The tests on the given code', trial);
+  if (trial.headline) job.notices.add(`On the given code, ${trial.headline}`);
+}
+
+async function measureStrength(job: Job, bench: Bench, codeHash: string): Promise<void> {
+  if (!bench.generated) return;
+  await job.say('strength', 'Measuring coverage and mutation score.');
+  bench.strength = await slow('coverage and mutation').measureStrength({
+    language: job.prepared.brief.language,
+    codeHash,
+    testsHash: bench.generated.hash,
+    disputed: bench.disputedNames,
+  });
+}
