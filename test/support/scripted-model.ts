@@ -93,6 +93,8 @@ function send(response: ServerResponse, reply: Reply): void {
 export async function startScriptedModel(script: Script = {}) {
   const calls: ModelCallRecord[] = [];
   const holds = new Map<string, (call: ModelCallRecord) => Promise<void>>();
+  const ownScripts = new Map<string, Script>();
+  let naming: Promise<unknown> = Promise.resolve();
   let replies = { ...CHUNK_SCRIPT, ...script };
 
   const server = createServer(async (request, response) => {
@@ -116,7 +118,9 @@ export async function startScriptedModel(script: Script = {}) {
     const hold = holds.get(step);
     holds.delete(step);
     await hold?.(call);
-    const entry = replies[step] ?? { status: 400, message: `No script for the step ${step}.` };
+    await naming;
+    const entry = ownScripts.get(taskId)?.[step] ??
+      replies[step] ?? { status: 400, message: `No script for the step ${step}.` };
     const reply = Array.isArray(entry) ? (entry[call.index] ?? entry.at(-1)!) : entry;
     const resolved = typeof reply === 'function' ? await reply(call) : reply;
     if (call.state === 'open') send(response, resolved);
@@ -131,6 +135,11 @@ export async function startScriptedModel(script: Script = {}) {
     /** Replaces the script; steps left out get the default replies. */
     use(next: Script = {}) {
       replies = { ...CHUNK_SCRIPT, ...next };
+    },
+    /** Replies for one task, over the others. Calls wait until its id is known. */
+    useFor(taskId: string | Promise<string>, own: Script) {
+      const named = Promise.resolve(taskId).then((id) => ownScripts.set(id, own));
+      naming = Promise.allSettled([naming, named]);
     },
     /** Keeps the next call of a step open until `release`. */
     hold(step: string) {
