@@ -42,6 +42,17 @@ export function createTaskStore(database: Database): TaskStore {
       return total;
     },
 
+    async hasDedupeKey(caller, dedupeKey) {
+      const row = await database.read((db) =>
+        db
+          .selectFrom('tasks')
+          .select('id')
+          .where((eb) => eb.and({ caller: keyOf(caller), dedupe_key: keyOf(dedupeKey) }))
+          .executeTakeFirst(),
+      );
+      return row !== undefined;
+    },
+
     record: (id) => database.read((db) => findTask(db, id)),
 
     async listLive(afterId, limit) {

@@ -50,11 +50,13 @@ export class TaskStarter {
   }
 
   private async create(task: NewTask): Promise<Task> {
-    const { caller } = task;
+    const { caller, dedupeKey } = task;
     const ahead = this.beingCreated.of(caller);
     this.beingCreated.add(caller, 1);
     try {
-      if ((await this.tasks.countLive(caller)) + ahead >= this.maxLiveTasks) {
+      const isFull = (await this.tasks.countLive(caller)) + ahead >= this.maxLiveTasks;
+      // A resend adds no task, and may be its caller's only way to learn the first one's id.
+      if (isFull && !(dedupeKey && (await this.tasks.hasDedupeKey(caller, dedupeKey)))) {
         throw limitReached(
           'maxLiveTasks',
           `a caller may have ${this.maxLiveTasks} live tasks. Wait for one to end, or cancel one.`,

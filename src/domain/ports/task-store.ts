@@ -59,6 +59,8 @@ export interface TaskStore {
   get(caller: string, id: string, view?: TaskView): Promise<Task | undefined>;
   list(caller: string, query: TaskQuery): Promise<TaskPage>;
   countLive(caller: string): Promise<number>;
+  /** Whether `create` would find a task of this caller's under the key. */
+  hasDedupeKey(caller: string, dedupeKey: string): Promise<boolean>;
   /** Whatever its caller: for the engine, never for a request. */
   record(id: string): Promise<TaskRecord | undefined>;
   /** Live tasks of all callers in id order, for the reconciler. */
