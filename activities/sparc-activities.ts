@@ -5,6 +5,7 @@ import { createEvidenceActivities, type EvidenceActivities } from './sparc/evide
 import { createFreezingActivities, type FreezingActivities } from './sparc/freezing';
 import { createMemoryActivities, type MemoryActivities } from './sparc/memory';
 import { createPreparationActivities, type PreparationActivities } from './sparc/preparation';
+import { createSteeringActivities, type SteeringActivities } from './sparc/steering';
 import { createTrialActivities, type TrialActivities } from './sparc/trials';
 
 export type { SparcDependencies };
@@ -15,6 +16,7 @@ export type SparcActivities = PreparationActivities &
   FreezingActivities &
   TrialActivities &
   EvidenceActivities &
+  SteeringActivities &
   MemoryActivities;
 
 export function createSparcActivities(dependencies: SparcDependencies): SparcActivities {
@@ -25,6 +27,7 @@ export function createSparcActivities(dependencies: SparcDependencies): SparcAct
     ...createFreezingActivities(dependencies),
     ...createTrialActivities(dependencies),
     ...createEvidenceActivities(dependencies),
+    ...createSteeringActivities(dependencies),
     ...createMemoryActivities(dependencies),
   };
 }

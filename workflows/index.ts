@@ -1,2 +1,4 @@
+export { batchTask } from './batch/batch-task';
 export { sparcTask } from './sparc/sparc-task';
 export { deliverWebhook } from './webhook-delivery';
+export { unknownWorkflow as default } from './unknown-workflow';

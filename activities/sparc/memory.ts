@@ -1,38 +1,25 @@
 import type { Workspace } from '../../src/domain/content';
-import type { Json } from '../../src/domain/json';
+import { keepError, keepSpecification } from '../../src/domain/sparc/agent-memory';
 import type { MemoryOptions } from '../../src/domain/sparc/options';
 import type { SparcDependencies } from './dependencies';
 import { TaskFiles } from './task-files';
 
 export interface MemoryActivities {
   rememberSpecification(hash: string): Promise<void>;
-  rememberError(error: string, stack: string): Promise<void>;
+  rememberError(error: string, phase?: string): Promise<void>;
   rememberResult(options: MemoryOptions, summary: string, workspace: Workspace): Promise<void>;
 }
 
-const SPECIFICATION_TTL_SECONDS = 7200;
-const ERROR_TTL_SECONDS = 86_400;
-
 export function createMemoryActivities({ store }: SparcDependencies): MemoryActivities {
-  async function note(
-    { task }: TaskFiles,
-    [namespace, suffix, ttlSeconds]: [string, string, number],
-    data: Json,
-  ): Promise<void> {
-    const entry = { key: `${task.id}_${suffix}`, data, source: 'agent' as const };
-    await store.memory.put({ owner: task.caller, namespace }, entry, ttlSeconds);
-  }
-
   return {
     async rememberSpecification(hash) {
       const files = await TaskFiles.open(store);
-      const markdown = await files.read(hash);
-      await note(files, ['sparc', 'specification', SPECIFICATION_TTL_SECONDS], markdown);
+      await keepSpecification(store.memory, files.task, await files.read(hash));
     },
 
-    async rememberError(error, stack) {
-      const data = { error, stack, timestamp: new Date().toISOString() };
-      await note(await TaskFiles.open(store), ['errors', 'error', ERROR_TTL_SECONDS], data);
+    async rememberError(error, phase) {
+      const { task } = await TaskFiles.open(store);
+      await keepError(store.memory, task, error, phase);
     },
 
     async rememberResult(options, summary, workspace) {

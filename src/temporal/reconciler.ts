@@ -6,6 +6,8 @@ import type { TaskEngine } from '../domain/ports/engine';
 import type { Logger } from '../domain/ports/logger';
 import type { Store } from '../domain/ports/store';
 import { FAILURE_PREFIX, readableCause } from '../domain/readable-cause';
+import { keepError } from '../domain/sparc/agent-memory';
+import { SPARC_WORKFLOW } from '../domain/sparc/options';
 import type { TaskRecord } from '../domain/task';
 import type { Ending } from '../domain/task-writes';
 import { reasonOf, type TemporalConnection } from './connection';
@@ -108,8 +110,11 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
     const how = HOW_IT_CLOSED[run.status.name];
     if (how === undefined) return;
     const reason = await closingReason(task.workflowId, run.runId);
-    const text = FAILURE_PREFIX + (reason ? `${how}: ${reason}` : `${how}.`);
-    await end(task, run.runId, { state: 'failed', text });
+    const cause = reason ? `${how}: ${reason}` : `${how}.`;
+    if (task.workflowType === SPARC_WORKFLOW) {
+      await keepError(store.memory, task, cause, task.labels.phase);
+    }
+    await end(task, run.runId, { state: 'failed', text: FAILURE_PREFIX + cause });
   }
 
   function closingReason(workflowId: string, runId: string): Promise<string> {

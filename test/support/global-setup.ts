@@ -16,7 +16,12 @@ export default async function globalSetup() {
   const environment = await TestWorkflowEnvironment.createLocal({
     server: {
       executable: { type: 'existing-path', path: cli.path },
-      extraArgs: [...DEV_SERVER_FLAGS],
+      // Otherwise deleting a workflow takes half a minute.
+      extraArgs: [
+        ...DEV_SERVER_FLAGS,
+        '--dynamic-config-value',
+        'history.transferProcessorEnsureCloseBeforeDelete=false',
+      ],
       log: { format: 'pretty', level: 'never' },
       startupTimeout: '60 seconds',
       searchAttributes: Object.values(SEARCH_ATTRIBUTES).map((name) => ({ name, type: 'KEYWORD' })),

@@ -1,4 +1,4 @@
-import type { Attachments } from '../../activities/sparc/attachments';
+import type { Attachment, Attachments } from '../../activities/sparc/attachments';
 import type { StoredDraft } from '../../activities/sparc/drafting';
 import type { Preparation } from '../../activities/sparc/preparation';
 import type { Workspace } from '../../src/domain/content';
@@ -13,6 +13,7 @@ import {
 import type { Meter } from '../../src/domain/sparc/budget';
 import type { SparcOptions } from '../../src/domain/sparc/options';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
+import { commandIn } from '../../src/domain/sparc/replies';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { ReceivedMessage, TaskContext, TaskLabels } from '../task';
 import { quick, slow } from './activities';
@@ -31,8 +32,10 @@ export class Job {
   /** Added to each draw's number. */
   variation = 0;
   phase: Phase;
-  private readonly published = new Set<string>();
-  private readonly guidance: TextRef[] = [];
+  /** By hash, the latest last. */
+  private readonly guidance = new Set<string>();
+  /** The caller's tests that came after the request, until a refinement starts with them. */
+  private readonly laterTests = new Map<string, Attachment>();
 
   constructor(
     readonly task: TaskContext<SparcOptions>,
@@ -62,7 +65,7 @@ export class Job {
       ...brief,
       attachments,
       callerTests,
-      guidance: [...this.guidance],
+      guidance: [...this.guidance].map((hash) => ({ hash })),
       specification: ref(available['specification.md']),
       pseudocode: ref(available['pseudocode.md']),
       architecture: ref(available['architecture.md']),
@@ -77,6 +80,7 @@ export class Job {
   /** Starts a phase afresh: what it and the later ones made before no longer counts. */
   enter(phase: Phase): void {
     this.phase = phase;
+    if (phase === 'refinement') this.laterTests.clear();
     const kept = Object.entries(this.workspace).filter(([name]) =>
       comesBefore(phaseOfArtifact(name), phase),
     );
@@ -91,12 +95,12 @@ export class Job {
     const as = name === EVIDENCE_FILE ? 'data' : 'text';
     await this.task.artifact({ ...artifactHeader(name), hash, as });
     this.workspace[name] = hash;
-    this.published.add(name);
   }
 
-  /** Also true of an artifact whose phase has since been left behind. */
-  hasPublished(name: string): boolean {
-    return this.published.has(name);
+  /** Whether the caller has sent tests since refinement froze its own. */
+  get owesTestRun(): boolean {
+    const isFrozen = ({ name, text }: Attachment): boolean => this.workspace[name] === text.hash;
+    return EVIDENCE_FILE in this.workspace && ![...this.laterTests.values()].every(isFrozen);
   }
 
   /** One model call, within the budget and with all the guidance sent so far. */
@@ -133,12 +137,13 @@ export class Job {
     this.variation = 100 + Math.floor(Math.random() * 1_000_000);
   }
 
-  guide(text: TextRef | undefined): void {
-    if (text) this.guidance.push(text);
+  guide(hash: string): void {
+    this.guidance.delete(hash);
+    this.guidance.add(hash);
   }
 
   async heed(message: ReceivedMessage): Promise<void> {
-    if (message.text.trim()) this.guide({ hash: message.textHash });
+    if (message.text.trim() && !commandIn(message.text)) this.guide(message.textHash);
     if (message.files.length + message.data.length + message.links.length === 0) return;
     this.attach(await quick.readMessageFiles(message));
   }
@@ -149,6 +154,7 @@ export class Job {
     for (const file of callerTests) {
       const others = this.prepared.callerTests.filter(({ name }) => name !== file.name);
       this.prepared.callerTests = [...others, file];
+      this.laterTests.set(file.name, file);
     }
   }
 }

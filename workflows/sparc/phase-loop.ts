@@ -1,8 +1,11 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { BudgetExceeded } from '../../src/domain/sparc/budget';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
+import { commandIn } from '../../src/domain/sparc/replies';
 import { causeOf, type ReceivedMessage } from '../task';
+import { quick } from './activities';
 import type { Job } from './job';
+import type { StandingArtifacts } from './standing-artifacts';
 import type { Steering } from './steering';
 
 export type PhaseWork = (job: Job) => Promise<void>;
@@ -15,6 +18,7 @@ export class PhaseLoop {
   constructor(
     private readonly job: Job,
     private readonly steering: Steering,
+    private readonly artifacts: StandingArtifacts,
     private readonly work: Record<Phase, PhaseWork>,
   ) {}
 
@@ -25,12 +29,21 @@ export class PhaseLoop {
       const again: boolean = failure
         ? await this.pause(phase, failure)
         : await this.awaitApproval(phase);
-      phase = (await this.obeyOrder(phase)) ?? (again ? phase : this.after(phase));
+      phase = (await this.obeyOrder(phase)) ?? (again ? phase : await this.after(phase));
     }
   }
 
-  private after(phase: Phase): Phase | undefined {
-    return this.job.options.phases.find((next) => comesBefore(phase, next));
+  private async after(phase: Phase): Promise<Phase | undefined> {
+    const { job } = this;
+    if (!job.owesTestRun) return job.options.phases.find((next) => comesBefore(phase, next));
+    await this.moveTo('refinement', 'The refinement phase is redone with the new tests.');
+    return 'refinement';
+  }
+
+  private async moveTo(phase: Phase, reason: string): Promise<void> {
+    this.job.enter(phase);
+    await this.artifacts.restore();
+    await this.job.task.record(reason, { phase, step: 'steering' });
   }
 
   /** Stops early for an order or the time budget. Returns the cause of a failure that may pause. */
@@ -52,7 +65,8 @@ export class PhaseLoop {
     let inTime: boolean;
     try {
       const timeLeft = Math.max(1, job.meter.millisecondsLeft);
-      inTime = await condition(() => settled || steering.hasOrder(), timeLeft);
+      const summary = `time budget, in ${phase}`;
+      inTime = await condition(() => settled || steering.hasOrder(), timeLeft, { summary });
     } finally {
       scope.cancel();
       await working;
@@ -70,8 +84,9 @@ export class PhaseLoop {
 
   private async pause(phase: Phase, cause: string): Promise<true> {
     const question = `The ${phase} phase failed: ${cause}\nReply "retry", or reply with guidance.`;
+    await quick.rememberError(cause, phase);
     const reply = await this.ask(question, 'paused');
-    if (reply) await this.redo(phase, reply, says(reply, 'retry'));
+    if (reply) await this.redo(phase, reply);
     return true;
   }
 
@@ -81,15 +96,17 @@ export class PhaseLoop {
     const question = `The ${phase} phase is done. Reply "approve" to go on, or say what to change.`;
     const reply = await this.ask(question, 'approval');
     if (!reply) return false;
-    if (!says(reply, 'approve')) {
-      await this.redo(phase, reply, false);
+    if (commandIn(reply.text) !== 'approve') {
+      await this.redo(phase, reply);
       return true;
     }
+    await this.job.heed(reply);
     await this.job.task.record(`The ${phase} phase was approved by ${reply.from}.`);
     return false;
   }
 
   private async ask(question: string, step: string): Promise<ReceivedMessage | undefined> {
+    await this.artifacts.restore();
     this.steering.waiting = true;
     try {
       return await this.job.task.askUntil(question, this.steering.hasOrder, { step });
@@ -98,25 +115,21 @@ export class PhaseLoop {
     }
   }
 
-  private async redo(phase: Phase, reply: ReceivedMessage, isBareWord: boolean): Promise<void> {
-    await this.job.heed(isBareWord ? { ...reply, text: '' } : reply);
+  private async redo(phase: Phase, reply: ReceivedMessage): Promise<void> {
+    await this.job.heed(reply);
     this.job.vary();
-    await this.job.task.record(`The ${phase} phase is redone, as asked by ${reply.from}.`);
+    await this.moveTo(phase, `The ${phase} phase is redone, as asked by ${reply.from}.`);
   }
 
   private async obeyOrder(current: Phase): Promise<Phase | undefined> {
     const order = this.steering.take();
     if (!order) return undefined;
     const { phase = current, guidance, from } = order;
-    this.job.guide(guidance);
+    if (guidance) this.job.guide(await quick.recordGuidance(guidance, from));
     if (!comesBefore(current, phase)) this.job.vary();
     // A phase that failed or was cut short is skipped whole.
     else if (!this.finished) this.job.enter(current);
-    await this.job.task.record(`Going on from the ${phase} phase, as asked by ${from}.`, { phase });
+    await this.moveTo(phase, `Going on from the ${phase} phase, as asked by ${from}.`);
     return phase;
   }
-}
-
-function says({ text }: ReceivedMessage, word: string): boolean {
-  return text.trim().toLowerCase().replace(/[.!]$/, '') === word;
 }

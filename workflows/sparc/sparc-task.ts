@@ -1,8 +1,8 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
-import { EVIDENCE_FILE, phaseOfArtifact } from '../../src/domain/sparc/artifacts';
+import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import { Meter } from '../../src/domain/sparc/budget';
 import type { Deliverable, SparcOptions } from '../../src/domain/sparc/options';
-import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
+import type { Phase } from '../../src/domain/sparc/phases';
 import { causeOf, defineSkill, type TaskContext } from '../task';
 import { quick, slow } from './activities';
 import { Bench } from './bench';
@@ -10,7 +10,9 @@ import { complete, specify, writeDocument } from './documents';
 import { Job } from './job';
 import { PhaseLoop, type PhaseWork } from './phase-loop';
 import { refine } from './refinement';
+import { StandingArtifacts } from './standing-artifacts';
 import { Steering } from './steering';
+import { takeOver } from './succession';
 
 const SPARC: Record<Phase, PhaseWork> = {
   specification: specify,
@@ -28,14 +30,14 @@ function workFor(deliverable: Deliverable): Record<Phase, PhaseWork> {
 
 export const sparcTask = defineSkill<SparcOptions>(async (task) => {
   const steering = new Steering();
-  let job: Job | undefined;
+  const job = await openJob(task).catch((error: unknown) => fail(task, error));
+  const artifacts = new StandingArtifacts(job);
   try {
-    job = await openJob(task);
-    await new PhaseLoop(job, steering, workFor(task.options.deliverable)).run();
-    return await conclude(job);
+    await new PhaseLoop(job, steering, artifacts, workFor(task.options.deliverable)).run();
+    return await conclude(job, artifacts);
   } catch (error) {
-    await CancellationScope.nonCancellable(() => recordFailure(task, job, error));
-    throw error;
+    await CancellationScope.nonCancellable(() => markEvidenceFailed(job, artifacts));
+    return fail(task, error, job.phase);
   }
 });
 
@@ -46,41 +48,31 @@ async function openJob(task: TaskContext<SparcOptions>): Promise<Job> {
   const meter = new Meter(budget);
   task.note({ metrics: meter.metrics });
   await task.status('Getting the model ready.', { phase: first, step: 'prepare' });
+  const guidance = retry?.guidance && (await quick.recordGuidance(retry.guidance, task.caller));
 
   const prepared = await slow('prepare').prepareTask(task.request, task.options);
   const job = new Job(task, prepared, meter, first);
-  if (retry) {
-    job.guide(retry.guidance);
-    job.vary();
-    await adoptEarlierPhases(job);
-  }
+  if (retry) await takeOver(job, retry.taskId);
+  if (guidance) job.guide(guidance);
   return job;
 }
 
-/** A retry lists the artifacts before its phase as its own, without calling the model for them. */
-async function adoptEarlierPhases(job: Job): Promise<void> {
-  for (const [name, hash] of Object.entries(job.prepared.retried)) {
-    if (!comesBefore(phaseOfArtifact(name), job.phase)) continue;
-    const restated = name === EVIDENCE_FILE && (await quick.restateEvidence(hash, false));
-    await job.publish(name, restated ? restated.hash : hash);
-  }
-}
-
-async function conclude(job: Job): Promise<string> {
-  const { task, options, workspace } = job;
+async function conclude(job: Job, artifacts: StandingArtifacts): Promise<string> {
+  const { task, options } = job;
   if ((await task.takeMessages()).length > 0) {
     job.notices.add('A message came after the last step. Send it again in this context.');
   }
+  await artifacts.restore();
   const result = await judge(job);
   const unsaid = [...job.notices].filter((notice) => !result.includes(notice));
   const summary = [result, ...unsaid].join('\n');
-  if (options.memory?.store) await quick.rememberResult(options.memory, summary, workspace);
+  if (options.memory?.store) await quick.rememberResult(options.memory, summary, job.workspace);
   task.note({ labels: { step: 'done' } });
   return summary;
 }
 
 async function judge(job: Job): Promise<string> {
-  const { deliverable } = job.options;
+  const { deliverable, phases } = job.options;
   const written = `Wrote ${Object.keys(job.workspace).join(', ')}.`;
   if (deliverable === 'answer' || deliverable === 'review') return written;
 
@@ -88,29 +80,34 @@ async function judge(job: Job): Promise<string> {
   const evidence = finished ? await quick.restateEvidence(finished, false) : undefined;
   if (evidence) {
     job.task.note({ labels: { verdict: evidence.verdict } });
-    if (evidence.verdict === 'failed') throw new Error('refinement has not passed. Retry it.');
-    return evidence.summary;
+    if (evidence.verdict !== 'failed') return evidence.summary;
+    job.phase = 'refinement';
+    throw new Error('refinement has not passed. Retry it.');
   }
   job.task.note({ labels: { verdict: 'untested' } });
-  // Evidence of a refinement that was left behind must not speak for this result.
-  if (job.options.phases.includes('refinement') || job.hasPublished(EVIDENCE_FILE)) {
+  if (phases.includes('refinement')) {
+    job.notices.add('Refinement was skipped. Any code or tests among the artifacts may be wrong.');
     await new Bench(job).publishEvidence('untested');
   }
   return `Verdict: untested. ${written}`;
 }
 
-async function recordFailure(
+async function markEvidenceFailed(job: Job, artifacts: StandingArtifacts): Promise<void> {
+  if (await artifacts.restore()) return new Bench(job).publishEvidence('failed');
+  const evidence = job.workspace[EVIDENCE_FILE];
+  if (!evidence) return;
+  const { hash } = await quick.restateEvidence(evidence, true);
+  if (hash !== evidence) await job.publish(EVIDENCE_FILE, hash);
+}
+
+async function fail(
   task: TaskContext<SparcOptions>,
-  job: Job | undefined,
   error: unknown,
-): Promise<void> {
-  const evidence = job?.workspace[EVIDENCE_FILE];
-  if (evidence) {
-    const { hash } = await quick.restateEvidence(evidence, true);
-    if (hash !== evidence) await job.publish(EVIDENCE_FILE, hash);
+  phase?: Phase,
+): Promise<never> {
+  if (!isCancellation(error)) {
+    task.note({ labels: { verdict: 'failed', ...(phase && { phase }) } });
+    await CancellationScope.nonCancellable(() => quick.rememberError(causeOf(error), phase));
   }
-  if (isCancellation(error)) return;
-  task.note({ labels: { verdict: 'failed' } });
-  const cause = causeOf(error);
-  await quick.rememberError(cause, `Error: ${cause}\n    in ${job?.phase ?? 'preparation'}`);
+  throw error;
 }

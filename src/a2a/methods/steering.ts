@@ -57,7 +57,7 @@ export function steeringExtension(services: AgentServices): Extension {
     throw unsupported(`task ${id} runs the skill ${task.skill}, which has no SPARC phases.`);
   }
 
-  /** Undefined when the task has ended. */
+  /** Undefined when the task ended without having moved. */
   async function steer(
     task: Task,
     signal: typeof SIGNALS.setPhase | typeof SIGNALS.retry,
@@ -67,8 +67,13 @@ export function steeringExtension(services: AgentServices): Extension {
     if (!(await control.signal(task, signal, { phase, guidance, from: task.caller }))) {
       return undefined;
     }
-    await watcher.within(UPTAKE_WAIT_MS, task);
-    return reader.get(task.caller, task.id);
+    const hasMoved = await watcher.within(
+      UPTAKE_WAIT_MS,
+      task,
+      (state, labels) => state === 'working' && (!phase || labels?.phase === phase),
+    );
+    const now = await reader.get(task.caller, task.id);
+    return hasMoved || !hasEnded(now.status.state) ? now : undefined;
   }
 
   async function openSuccessor(caller: string, retry: RetryDto): Promise<Task> {

@@ -1,6 +1,13 @@
 import type { TaskEvent } from '../../domain/events';
 import type { TaskFeed } from '../../domain/ports/task-store';
-import { hasEnded, isSettled, type Task, type TaskRecord, type TaskState } from '../../domain/task';
+import {
+  hasEnded,
+  isSettled,
+  type Task,
+  type TaskLabels,
+  type TaskRecord,
+  type TaskState,
+} from '../../domain/task';
 import { unavailable, type ProtocolError } from '../errors';
 import type { Update } from '../wire/wire';
 
@@ -8,6 +15,8 @@ export interface NumberedUpdate {
   seq: number;
   update: Update;
 }
+
+type StatusTest = (state: TaskState, labels?: TaskLabels) => boolean;
 
 function interrupted(task: TaskRecord): ProtocolError {
   return unavailable(
@@ -53,7 +62,7 @@ export class TaskWatcher {
   async within(
     milliseconds: number,
     task: TaskRecord,
-    wanted: (state: TaskState) => boolean = () => true,
+    wanted: StatusTest = () => true,
   ): Promise<boolean> {
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), milliseconds);
@@ -64,14 +73,10 @@ export class TaskWatcher {
     }
   }
 
-  private async until(
-    task: TaskRecord,
-    wanted: (state: TaskState) => boolean,
-    signal: AbortSignal,
-  ): Promise<boolean> {
+  private async until(task: TaskRecord, wanted: StatusTest, signal: AbortSignal): Promise<boolean> {
     if (hasEnded(task.status.state)) return true;
     for await (const event of this.feed.follow(task.id, task.seq, signal)) {
-      if (event.kind === 'status' && wanted(event.status.state)) return true;
+      if (event.kind === 'status' && wanted(event.status.state, event.labels)) return true;
     }
     return false;
   }

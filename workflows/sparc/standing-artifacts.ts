@@ -1,0 +1,46 @@
+import { artifactHeader, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
+import { quick } from './activities';
+import { Bench } from './bench';
+import type { Job } from './job';
+
+const README = 'README.md';
+const WITHDRAWN = 'Withdrawn: the task went back to an earlier phase.\n';
+
+/**
+ * Keeps what callers see true of the job. An artifact cannot be deleted, and the store may hold
+ * those of a phase that was left behind, or of the run before a Reset.
+ */
+export class StandingArtifacts {
+  /** The store's artifacts after the last withdrawal. */
+  private withdrawn: Record<string, string | undefined> = {};
+
+  constructor(private readonly job: Job) {}
+
+  /** Returns whether the store holds evidence that is not the job's. */
+  async restore(): Promise<boolean> {
+    const { job } = this;
+    const stored = await quick.listArtifacts();
+    for (const [name, hash] of Object.entries(job.workspace)) {
+      if (stored[name] !== hash) await job.publish(name, hash);
+    }
+    const isForeign = (name: string): boolean => name in stored && !(name in job.workspace);
+    // These two state a verdict.
+    const stale = [EVIDENCE_FILE, README].filter(
+      (name) => isForeign(name) && stored[name] !== this.withdrawn[name],
+    );
+    if (stale.includes(README)) {
+      await job.task.artifact({ ...artifactHeader(README), text: WITHDRAWN });
+    }
+    if (stale.includes(EVIDENCE_FILE)) await this.withdrawEvidence();
+    if (stale.length > 0) this.withdrawn = await quick.listArtifacts();
+    return isForeign(EVIDENCE_FILE);
+  }
+
+  private async withdrawEvidence(): Promise<void> {
+    const { job } = this;
+    const workspace = { ...job.workspace };
+    await new Bench(job).publishEvidence('untested');
+    job.workspace = workspace;
+    job.task.note({ labels: { tests: null } });
+  }
+}
