@@ -89,6 +89,18 @@ test.each([
   else expect(attempt).toThrow();
 });
 
+test('the test of a fraction asserts also when the code is right, or it could never be green', () => {
+  const tests = examplesAsTests('javascript', [{ call: 'f()', expected: '0.5' }]);
+  const run = new Function('test', 'assert', 'f', tests.replace(/^import .*/gm, ''));
+  const deepStrictEqual = jest.fn();
+  run(
+    (_name, body) => body(),
+    { deepStrictEqual },
+    () => 0.5,
+  );
+  expect(deepStrictEqual.mock.calls).toEqual([[0.5, 0.5]]);
+});
+
 test.each(['typescript', 'python'] as const)(
   'any value survives the way into a %s test',
   (language) => {

@@ -43,7 +43,8 @@ function writeTest({ call, expected }: Check): string {
     ? [
         `const actual = ${call};`,
         `const isClose = typeof actual === 'number' && Math.abs(actual / ${expected} - 1) < 1e-9;`,
-        `if (!isClose) assert.deepStrictEqual(actual, ${expected});`,
+        // Green needs an assertion that ran, so it runs also when the value is close.
+        `assert.deepStrictEqual(isClose ? ${expected} : actual, ${expected});`,
       ]
     : [`assert.deepStrictEqual(${call}, ${expected});`];
   const title = call.replace(/['\\]/g, '\\$&');
