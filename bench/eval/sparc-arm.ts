@@ -1,0 +1,77 @@
+import { AgentClient } from '../../src/cli/client/agent-client';
+import { remoteEndpoint } from '../../src/cli/client/endpoint';
+import { stateOf, textOf, type WireTask } from '../../src/cli/client/wire';
+import { messageOf } from '../../src/cli/failures';
+import type { Config } from '../../src/config';
+import type { JsonObject } from '../../src/domain/json';
+import { codeFiles, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
+import type { Evidence } from '../../src/domain/sparc/evidence';
+import { secondsSince, type Attempt } from './results';
+import type { RunFolder } from './run-folder';
+import type { EvalTask } from './task';
+import type { WatchedModel } from './watched-model';
+
+/** A task's clock runs on while a run is stopped. The limits on calls and tokens stay as they are. */
+const BUDGET = { maxSeconds: 365 * 24 * 3600 };
+
+/** The user's model and sandbox, but never their server, database, keys or agent types. */
+export function privateServerConfig(config: Config, dataDir: string): Config {
+  const embedded = { ...config.temporal.embedded, port: 0, uiPort: 0 };
+  return {
+    ...config,
+    role: 'all',
+    host: '127.0.0.1',
+    port: 0,
+    dataDir,
+    database: {},
+    temporal: { namespace: 'default', taskQueue: 'sparc', embedded },
+    worker: { drainMs: 0 },
+    http: {},
+    agent: { dedupe: true },
+    agentsFile: undefined,
+  };
+}
+
+/** A failed task keeps its best attempt too. A draft is only a reply as far as it got. */
+export function attemptOf(ended: WireTask, { language }: EvalTask): Attempt {
+  const artifact = (name: string) =>
+    ended.artifacts?.find((each) => each.name === name && !each.metadata?.draft);
+  const evidence = artifact(EVIDENCE_FILE)?.parts?.[0]?.data as unknown as Evidence | undefined;
+  const files = codeFiles(language);
+  const code = artifact(files.final) ?? artifact(files.implementation);
+  const used = ended.metadata?.currentMetrics;
+  return {
+    completed: stateOf(ended.status) === 'completed',
+    disputes: evidence?.disputed.length ?? 0,
+    modelCalls: used?.modelCalls ?? 0,
+    inputTokens: used?.inputTokens ?? 0,
+    outputTokens: used?.outputTokens ?? 0,
+    code: code && textOf(code, ''),
+    message: textOf(ended.status.message),
+  };
+}
+
+/** Sends the request over A2A, or picks up the task that an earlier run began, and awaits its end. */
+export async function throughAgent(
+  { url, model, folder }: { url: string; model: WatchedModel; folder: RunFolder },
+  task: EvalTask,
+  options: JsonObject = {},
+): Promise<Attempt> {
+  const client = new AgentClient(remoteEndpoint(url), { patienceMs: 30_000, onNotice() {} });
+  const { messageId, wasSent } = folder.messageIdFor(task.id);
+  const start = performance.now();
+  const { task: begun } = await client.send(
+    { messageId, role: 'ROLE_USER', parts: [{ text: task.request }] },
+    { sparc: { ...options, language: task.language, forceTask: true, budget: BUDGET } },
+  );
+  if (!begun) throw new Error(`The agent opened no task for ${task.id}.`);
+  await client.follow(begun.id, undefined, () => {});
+  const seconds = wasSent || model.cachedTasks.has(begun.id) ? undefined : secondsSince(start);
+  const attempt = attemptOf(await client.get(begun.id), task);
+  if (!attempt.completed && model.failures.has(begun.id)) {
+    // An outage says nothing about the method, so the next run sends the request anew.
+    folder.forgetMessage(task.id);
+    throw new Error(`The model failed on ${task.id}: ${messageOf(model.failures.get(begun.id))}`);
+  }
+  return { ...attempt, seconds };
+}

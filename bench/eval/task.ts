@@ -1,0 +1,15 @@
+import type { Language } from '../../src/domain/sparc/language';
+
+export interface EvalTask {
+  id: string;
+  language: Language;
+  /** All that any arm is told. */
+  request: string;
+  /** The start of the code, where the data gives it, and the function that it opens. */
+  declaration?: { text: string; name: string };
+  /** A test file that imports `implementation`. Only the grader sees it. */
+  hiddenTests: string;
+  /** Programs known to be right and wrong, for checking the grader. */
+  solution?: string;
+  wrongSolution?: string;
+}
