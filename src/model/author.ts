@@ -66,13 +66,18 @@ export function createAuthor(model: Model): Author & Answerer {
           prompt: text,
           prefix: prompt.prefix,
           stop,
+          withConfidence: prompt.withConfidence,
           temperature,
           maxTokens: replyRoom(prompt.maxTokens, text, about),
           seed: about.takesPrefix && 'draw' in assignment ? assignment.draw : undefined,
         },
         call,
       );
-      const whole = prompt.finish?.(prefix + reply.text) ?? prefix + reply.text;
+      const confidence = (reply.confidence ?? []).map(({ end, probability }) => ({
+        end: prefix.length + end,
+        probability,
+      }));
+      const whole = prompt.finish?.(prefix + reply.text, confidence) ?? prefix + reply.text;
       const target = { language: brief.language, names: subject.names };
       const { notice, ...draft } = readDraft(assignment.step, whole, reply.cutOff, target);
       return {

@@ -26,6 +26,14 @@ export interface ModelRequest {
   maxTokens: number;
   temperature: number;
   seed?: number;
+  /** Asks for `confidence`. Only a local model can give it. */
+  withConfidence?: boolean;
+}
+
+/** The probability with which the model drew the token that ends at this offset of its text. */
+export interface TokenConfidence {
+  end: number;
+  probability: number;
 }
 
 export interface ModelReply {
@@ -33,6 +41,7 @@ export interface ModelReply {
   text: string;
   /** The reply hit `maxTokens` or the end of the context. */
   cutOff: boolean;
+  confidence?: TokenConfidence[];
   inputTokens: number;
   outputTokens: number;
   durationMs: number;

@@ -43,7 +43,7 @@ export interface SparcOptions {
   retry?: { taskId: string; phase: Phase; guidance?: string };
 }
 
-export const DEFAULT_CANDIDATES = 4;
+export const DEFAULT_CANDIDATES = 8;
 export const DEFAULT_REPAIR_ROUNDS = 3;
 export const DEFAULT_BUDGET: Budget = { maxModelCalls: 60, maxTokens: 400_000, maxSeconds: 3600 };
 

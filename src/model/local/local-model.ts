@@ -66,7 +66,8 @@ export class LocalModel implements Model {
       signal.throwIfAborted();
       const { child } = await this.ready();
       const started = performance.now();
-      const { reusedTokens, text, ...counts } = await child.generate(request, { signal, onText });
+      const reply = await child.generate(request, { signal, onText });
+      const { reusedTokens, text, confidence, ...counts } = reply;
       const durationMs = Math.round(performance.now() - started);
       const { taskId, step } = request;
       this.logger.debug('The local model replied', {
@@ -76,7 +77,7 @@ export class LocalModel implements Model {
         reusedTokens,
         durationMs,
       });
-      return { text, ...counts, durationMs };
+      return { text, confidence, ...counts, durationMs };
     });
     this.queue = turn.catch(() => undefined);
     return abortable(turn, signal);

@@ -7,7 +7,7 @@ import { temperatureFor, type Prompt } from './prompt';
 import type { Subject } from './subject';
 
 /** A prompt without its background, which `bare` cuts down to the request. */
-export type Guided = Omit<Prompt, 'temperature'> & { bare?: boolean };
+export type Guided = Omit<Prompt, 'temperature'> & { temperature?: number; bare?: boolean };
 
 const FENCE = '```';
 const USAGE_EXAMPLES = ['// Example', '// Test', 'console.log', '# Example', '# Test', 'print('];
@@ -86,7 +86,7 @@ function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided 
     case 'architecture':
       return architecture(brief, subject);
     case 'red':
-      return guidedTests(brief, assignment.draw, subject);
+      return guidedTests(brief, assignment, subject);
     case 'green':
       return {
         ...code(paragraphs(earlierCodeOf(brief), 'Write the code.'), brief, subject),
@@ -124,8 +124,8 @@ export function guidedPrompt(
 ): Prompt {
   const { text, bare, ...rest } = guided(brief, assignment, subject);
   return {
+    temperature: temperatureFor('draw' in assignment ? assignment.draw : 0),
     ...rest,
     text: paragraphs(background.request, !bare && background.documents, text),
-    temperature: temperatureFor('draw' in assignment ? assignment.draw : 0),
   };
 }

@@ -1,3 +1,5 @@
+import type { TokenConfidence } from '../../domain/ports/model';
+
 /** One model call, and how to turn its reply into Markdown that can be read like any other. */
 export interface Prompt {
   text: string;
@@ -5,8 +7,9 @@ export interface Prompt {
   stop?: string[];
   maxTokens: number;
   temperature: number;
-  /** Gets the prefix and the reply together. */
-  finish?: (reply: string) => string;
+  withConfidence?: boolean;
+  /** Gets the prefix and the reply together, with offsets into that whole. */
+  finish?: (reply: string, confidence: TokenConfidence[]) => string;
 }
 
 const SAMPLING_TEMPERATURE = 0.8;

@@ -1,0 +1,53 @@
+import type { Check } from '../../domain/ports/author';
+import type { TokenConfidence } from '../../domain/ports/model';
+import type { Language } from '../../domain/sparc/language';
+import { describeTests } from '../reading';
+
+// A small model's wrong expected values mostly have a low probability; see docs/quality.md.
+const SURE = 0.96;
+const LIKELY = 0.8;
+const FEWEST = 2;
+const MOST = 8;
+
+const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
+
+function checkIn(language: Language, line: string): Check | undefined {
+  const test =
+    language === 'python' ? `def test_it():\n    ${line}\n` : `test('it', () => {\n${line}\n});`;
+  return line.startsWith('assert') ? describeTests(language, test)[0]?.checks[0] : undefined;
+}
+
+/** Where the call ends and the expected value begins. */
+function endOfCall(line: string): number {
+  const masked = line.replaceAll(STRING, (text) => ' '.repeat(text.length));
+  return masked.search(/(?<=\))\s*(?:,|==)(?![^]*==)/) + 1;
+}
+
+/**
+ * The new checks in a list of one-line assertions whose expected value the model was sure of.
+ * A repeated call counts only once, since the model is always sure of what it copies.
+ */
+export function sureChecks(
+  language: Language,
+  reply: string,
+  confidence: TokenConfidence[],
+  examples: Check[],
+): Check[] {
+  const seen = new Set(examples.map(({ call }) => call));
+  const rated: { check: Check; probability: number }[] = [];
+  for (const { 0: line, index } of reply.matchAll(/^.+$/gm)) {
+    const check = checkIn(language, line);
+    if (!check || seen.has(check.call)) continue;
+    seen.add(check.call);
+    const [from, to] = [index + endOfCall(line), index + line.length];
+    const probability = confidence
+      .filter(({ end }) => end > from && end <= to)
+      .reduce((product, token) => product * token.probability, 1);
+    rated.push({ check, probability });
+  }
+  const best = rated.toSorted((a, b) => b.probability - a.probability).slice(0, FEWEST);
+  return rated
+    .filter((each) => each.probability >= (best.includes(each) ? LIKELY : SURE))
+    .slice(0, MOST)
+    .map(({ check }) => check);
+}
