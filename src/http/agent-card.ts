@@ -4,6 +4,8 @@ import { errorResponse, isRead, jsonResponse, noSuchRoute, wrongMethod } from '.
 import type { Site } from './site';
 
 const MAX_AGE_SECONDS = 300;
+/** The agent's own card changes only with a restart. A provider's is told apart by its ETag. */
+const STARTED = new Date().toUTCString();
 
 /** The public card, in the form of the version that the request names. */
 export async function serveCard(request: Request, site: Site): Promise<Response> {
@@ -12,7 +14,12 @@ export async function serveCard(request: Request, site: Site): Promise<Response>
     const form = findDialect(versionOf(request)) === '1.0' ? 'proto' : 'legacy';
     const card = await site.card(request, form);
     const etag = `"${digestOf(card).slice(0, 32)}"`;
-    const headers = { etag, 'cache-control': `max-age=${MAX_AGE_SECONDS}`, vary: 'A2A-Version' };
+    const headers = {
+      etag,
+      'last-modified': STARTED,
+      'cache-control': `max-age=${MAX_AGE_SECONDS}`,
+      vary: 'A2A-Version',
+    };
     return request.headers.get('if-none-match')?.includes(etag)
       ? new Response(null, { status: 304, headers })
       : jsonResponse(card, 200, headers);
