@@ -1,7 +1,6 @@
 import { createAgent, type Agent } from './a2a';
 import type { Health } from './health';
-import { createHttpHandler } from './http';
-import type { HttpHandler } from './http/options';
+import type { HttpOptions } from './http/options';
 import type { Services } from './services';
 
 export function assembleAgent(services: Services, health: () => Promise<Health>): Agent {
@@ -18,11 +17,6 @@ export function assembleAgent(services: Services, health: () => Promise<Health>)
   });
 }
 
-export function assembleHandler(
-  { config, parts }: Services,
-  agent: Agent,
-  basePath: string,
-): HttpHandler {
-  const { userBuilder, cardProvider } = parts;
-  return createHttpHandler(agent, { ...config.http, basePath, userBuilder, cardProvider });
+export function httpOptionsOf({ config, parts }: Services): HttpOptions {
+  return { ...config.http, userBuilder: parts.userBuilder, cardProvider: parts.cardProvider };
 }

@@ -14,8 +14,9 @@ export type {
   ModelRequest,
 } from './domain/ports/model';
 export type { Skill } from './domain/skill';
+export { startAgent, type SparcAgent } from './embedded-agent';
 export type { Health } from './health';
 export type { AgentCardProvider, UserBuilder } from './http/options';
 export * from './nest';
-export type { SparcParts } from './options';
+export type { SparcOptions, SparcParts } from './options';
 export { startServer, type RunningServer } from './server';

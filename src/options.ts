@@ -1,4 +1,5 @@
 import type { AgentSkill } from './a2a';
+import type { Config, Variables } from './config';
 import type { ProgressListener } from './domain/ports/health';
 import type { Logger } from './domain/ports/logger';
 import type { Model } from './domain/ports/model';
@@ -24,4 +25,11 @@ export interface SparcParts {
   onProgress?: ProgressListener;
   /** Abandons the start. */
   signal?: AbortSignal;
+}
+
+export interface SparcOptions extends SparcParts {
+  /** Settings by variable name. They win over the environment and `.env`. */
+  settings?: Variables;
+  /** A whole configuration, in place of `settings`, the environment and `.env`. */
+  config?: Config;
 }

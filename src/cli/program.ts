@@ -6,6 +6,7 @@ import { doctor } from './commands/doctor';
 import { show, tasks, watch, type TasksFlags } from './commands/inspect';
 import { run, type MessageFlags, type RunFlags } from './commands/run';
 import { serve } from './commands/serve';
+import { stdio } from './commands/stdio';
 import { cancel, reply, retry, type RetryFlags } from './commands/steer';
 import type { OutcomeFlags } from './commands/task-outcome';
 import { verify } from './commands/verify';
@@ -108,6 +109,10 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
       .addOption(out())
       .addOption(json('the final task'))
       .action((id: string, flags: RetryFlags) => finish(retry(invocation, id, flags))),
+    program
+      .command('stdio')
+      .description('serve JSON-RPC, one JSON text a line, on standard input and output')
+      .action((flags: ServerFlags) => finish(stdio(invocation, flags))),
   ];
   for (const command of [runCommand, ...others]) withServerFlags(command);
 

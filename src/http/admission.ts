@@ -35,12 +35,15 @@ function refuseWebPages(request: Request, { publicUrl, allowAnonymous }: HttpSet
   }
 }
 
-async function callerOf(request: Request, { userBuilder, settings }: Site): Promise<string> {
+async function callerOf(
+  request: Request,
+  { userBuilder, settings, native }: Site,
+): Promise<string> {
   if (!userBuilder) {
     refuseWebPages(request, settings);
     return ANONYMOUS_CALLER;
   }
-  const caller = await userBuilder(request);
+  const caller = await userBuilder(request, native);
   if (caller) return caller;
   throw new ProtocolError(
     'UNAUTHENTICATED',

@@ -4,6 +4,7 @@ import { serveHealth } from './health';
 import { serveJsonRpc } from './json-rpc';
 import type { HttpHandler, HttpOptions } from './options';
 import { serveRest } from './rest';
+import { REST_ROUTES } from './rest-routes';
 import { Site } from './site';
 
 type Serve = (request: Request, site: Site) => Promise<Response>;
@@ -18,10 +19,17 @@ const FIXED_PATHS = new Map<string | undefined, Serve>([
   ['/health/live', serveHealth],
 ]);
 
+/** Whether a request is the agent's, by its path below the base path. All others are the host's. */
+export function isAgentRoute(method: string, path: string): boolean {
+  if (path === '/') return method === 'POST';
+  if (FIXED_PATHS.has(path)) return method === 'GET' || method === 'HEAD';
+  return REST_ROUTES.some(({ verbs, pattern }) => verbs.includes(method) && pattern.test(path));
+}
+
 function factoryOf(serve: Serve): HandlerFactory {
   return (agent, options) => {
     const site = new Site(agent, options);
-    return (request) => serve(request, site);
+    return (request, mount) => serve(request, mount ? site.at(mount) : site);
   };
 }
 

@@ -6,6 +6,7 @@ export {
   createHttpHandler,
   createJsonRpcHandler,
   createRestHandler,
+  isAgentRoute,
 } from './handlers';
 export {
   DEFAULT_HTTP_SETTINGS,
@@ -13,6 +14,9 @@ export {
   type HttpHandler,
   type HttpOptions,
   type HttpSettings,
+  type Mount,
   type OidcSettings,
   type UserBuilder,
 } from './options';
+export { findRestBasePath } from './rest';
+export { normalBasePath, pathBelow } from './site';

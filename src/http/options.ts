@@ -1,10 +1,24 @@
 import type { Logger } from '../domain/ports/logger';
 import type { JsonObject } from '../domain/json';
 
-export type HttpHandler = (request: Request) => Promise<Response>;
+/** What the host knows of one request. */
+export interface Mount {
+  /** In place of the `basePath` setting. */
+  basePath?: string;
+  /** The framework's own request or context, which `userBuilder` is given. */
+  native?: unknown;
+}
 
-/** Names a request's caller. Undefined refuses the request with 401. */
-export type UserBuilder = (request: Request) => string | undefined | Promise<string | undefined>;
+export type HttpHandler = (request: Request, mount?: Mount) => Promise<Response>;
+
+/**
+ * Names a request's caller. Undefined refuses the request with 401. `native` is the framework's own
+ * request or context, with whatever its guards and middleware put there.
+ */
+export type UserBuilder = {
+  // A method, so that a function may name its framework's type for `native`.
+  build(request: Request, native?: unknown): string | undefined | Promise<string | undefined>;
+}['build'];
 
 /** Gives the card to serve, from the one that the agent made. */
 export type AgentCardProvider = (

@@ -13,6 +13,11 @@ function tooLarge(maxBytes: number): ProtocolError {
 
 async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
   if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge(maxBytes);
+  if (request.bodyUsed) {
+    throw new Error(
+      "The host read the request's body before the agent could. Turn its parser off for the agent's routes.",
+    );
+  }
   const reader = (request.body as ReadableStream<Uint8Array> | null)?.getReader();
   const chunks: Uint8Array[] = [];
   let size = 0;

@@ -1,4 +1,5 @@
 import {
+  findDialect,
   isObject,
   LEGACY_PROTO_WIRE,
   parseRequestText,
@@ -10,7 +11,7 @@ import {
   type Dialect,
 } from '../a2a';
 import type { JsonObject } from '../domain/json';
-import { admit, confirmExtensions } from './admission';
+import { admit, confirmExtensions, versionOf } from './admission';
 import { readJsonText } from './request-body';
 import { headersFor, jsonResponse, noSuchRoute, statusBody, wrongMethod } from './responses';
 import { REST_ROUTES, type RestRoute } from './rest-routes';
@@ -18,6 +19,7 @@ import type { Site } from './site';
 import { sseResponse } from './sse';
 
 const A2A_JSON = 'application/a2a+json';
+const MOST_SEGMENTS = 5;
 const WIRES = { '1.0': PROTO_WIRE, '0.3': LEGACY_PROTO_WIRE };
 
 function errorBody(error: ProtocolError, dialect: Dialect): object {
@@ -83,6 +85,20 @@ async function serveRoute(
     const headers = { ...headersFor(error), ...contentType };
     return jsonResponse(errorBody(error, dialect), error.httpStatus, headers);
   }
+}
+
+/** Where the REST routes are mounted, told from the route that the request's path ends in. */
+export function findRestBasePath(request: Request): string | undefined {
+  const segments = new URL(request.url).pathname.split('/').filter(Boolean);
+  // Only its version says whether a request for /v1/tasks is for 0.3, or for 1.0 mounted at /v1.
+  const skipped = findDialect(versionOf(request)) === '1.0' ? '0.3' : undefined;
+  for (let at = Math.max(0, segments.length - MOST_SEGMENTS); at < segments.length; at++) {
+    const path = `/${segments.slice(at).join('/')}`;
+    if (REST_ROUTES.some(({ dialect, pattern }) => dialect !== skipped && pattern.test(path))) {
+      return segments.slice(0, at).join('/');
+    }
+  }
+  return undefined;
 }
 
 export async function serveRest(request: Request, site: Site): Promise<Response> {

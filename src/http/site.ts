@@ -7,11 +7,24 @@ import {
   DEFAULT_HTTP_SETTINGS,
   type HttpOptions,
   type HttpSettings,
+  type Mount,
   type UserBuilder,
 } from './options';
 
 function withoutEndSlash(text: string): string {
   return text.endsWith('/') ? text.slice(0, -1) : text;
+}
+
+/** With one slash before each segment: the root is the empty text. */
+export function normalBasePath(path = ''): string {
+  return ['', ...path.trim().split('/').filter(Boolean)].join('/');
+}
+
+/** The URL's path below `basePath`, still encoded. Undefined when it lies elsewhere. */
+export function pathBelow(basePath: string, url: string): string | undefined {
+  const path = withoutEndSlash(new URL(url).pathname);
+  if (path === basePath) return '/';
+  return path.startsWith(`${basePath}/`) ? path.slice(basePath.length) : undefined;
 }
 
 /** An agent at an address: what the handlers share. */
@@ -20,6 +33,7 @@ export class Site {
   readonly logger: Logger;
   /** Absent when callers are not authenticated. */
   readonly userBuilder?: UserBuilder;
+  readonly native?: unknown;
   private readonly basePath: string;
 
   constructor(
@@ -29,14 +43,19 @@ export class Site {
     this.settings = withDefaults(DEFAULT_HTTP_SETTINGS, options);
     this.logger = options.logger ?? agent.logger;
     this.userBuilder = options.userBuilder ?? createUserBuilder(this.settings, this.logger);
-    this.basePath = withoutEndSlash(this.settings.basePath.replace(/^\/?/, '/'));
+    this.basePath = normalBasePath(this.settings.basePath);
   }
 
-  /** The request's path below the base path, still encoded. Undefined when it lies elsewhere. */
+  /** This site as one request reached it. */
+  at({ basePath = this.basePath, native }: Mount): Site {
+    return Object.assign(Object.create(this) as Site, {
+      basePath: normalBasePath(basePath),
+      native,
+    });
+  }
+
   pathOf(request: Request): string | undefined {
-    const path = withoutEndSlash(new URL(request.url).pathname);
-    if (path === this.basePath) return '/';
-    return path.startsWith(`${this.basePath}/`) ? path.slice(this.basePath.length) : undefined;
+    return pathBelow(this.basePath, request.url);
   }
 
   /** With a caller, the extended card. */

@@ -1,43 +1,65 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { BeforeApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import { ApplicationConfig } from '@nestjs/core';
 import type { Agent } from '../a2a';
-import { assembleAgent, assembleHandler } from '../agent';
+import { httpOptionsOf } from '../agent';
+import {
+  createCardHandler,
+  createHttpHandler,
+  isAgentRoute,
+  normalBasePath,
+  pathBelow,
+  type HttpHandler,
+} from '../http';
 import { handleNodeRequest } from '../http/node-bridge';
-import type { HttpHandler } from '../http/options';
 import type { Services } from '../services';
 import { nodeRequestOf, takeOver, type PlatformRequest, type PlatformResponse } from './exchange';
-import { SparcRuntime } from './sparc-runtime';
-import { SERVICES } from './tokens';
+import { AGENT, PATH, SERVICES } from './tokens';
 
 /** Carries the controllers' requests to the agent. */
 @Injectable()
-export class AgentGateway implements OnModuleInit, BeforeApplicationShutdown {
-  private agent?: Agent;
-  private handler!: HttpHandler;
+export class AgentGateway {
+  private readonly handler: HttpHandler;
+  private readonly cardHandler: HttpHandler;
 
   constructor(
-    @Inject(SERVICES) private readonly services: Services,
-    @Inject(SparcRuntime) private readonly runtime: SparcRuntime,
+    @Inject(SERVICES) services: Services,
+    @Inject(AGENT) agent: Agent,
+    @Inject(PATH) private readonly path: string,
     @Inject(ApplicationConfig) private readonly application: ApplicationConfig,
-  ) {}
+  ) {
+    this.handler = createHttpHandler(agent, httpOptionsOf(services));
+    this.cardHandler = createCardHandler(agent, httpOptionsOf(services));
+  }
 
   /** The host sets its global prefix after the providers are made. */
-  onModuleInit(): Promise<void> {
-    const prefix = this.application.getGlobalPrefix().split('/').filter(Boolean);
-    return this.services.closers.orClose(() => {
-      this.agent = assembleAgent(this.services, this.runtime.health);
-      this.handler = assembleHandler(this.services, this.agent, ['', ...prefix].join('/'));
-    });
+  private get basePath(): string {
+    return normalBasePath(`${this.application.getGlobalPrefix()}/${this.path}`);
+  }
+
+  serves(method: string, target: string): boolean {
+    const path = pathBelow(this.basePath, `http://localhost/${target.slice(1)}`);
+    return path !== undefined && isAgentRoute(method, path);
   }
 
   serve(request: PlatformRequest, response: PlatformResponse): Promise<void> {
-    const options = { body: request.rawBody ?? request.body, url: request.originalUrl };
-    return handleNodeRequest(this.handler, nodeRequestOf(request), takeOver(response), options);
+    return this.carry(this.handler, request, response);
   }
 
-  /** Open streams would keep the HTTP server from closing. Their clients resume elsewhere. */
-  beforeApplicationShutdown(): void {
-    this.agent?.close();
+  /** At any path, since a host may exclude the card from its prefix. */
+  serveCard(request: PlatformRequest, response: PlatformResponse): Promise<void> {
+    return this.carry(this.cardHandler, request, response);
+  }
+
+  private carry(
+    handler: HttpHandler,
+    native: PlatformRequest,
+    response: PlatformResponse,
+  ): Promise<void> {
+    return handleNodeRequest(
+      (request) => handler(request, { basePath: this.basePath, native }),
+      nodeRequestOf(native),
+      takeOver(response),
+      { body: native.rawBody ?? native.body, url: native.originalUrl },
+    );
   }
 }

@@ -1,7 +1,7 @@
-import { Controller, Get, Header, Inject, Res } from '@nestjs/common';
+import { Controller, Get, Header, Inject, Res, VERSION_NEUTRAL } from '@nestjs/common';
 import { SparcRuntime } from './sparc-runtime';
 
-@Controller('health')
+@Controller({ path: 'health', version: VERSION_NEUTRAL })
 export class HealthController {
   constructor(@Inject(SparcRuntime) private readonly runtime: SparcRuntime) {}
 

@@ -1,9 +1,9 @@
-import { Controller, Inject, Post, Req, Res } from '@nestjs/common';
+import { Controller, Inject, Post, Req, Res, VERSION_NEUTRAL } from '@nestjs/common';
 import { AgentGateway } from './agent-gateway';
 import type { PlatformRequest, PlatformResponse } from './exchange';
 
 /** Single calls, batches, notifications and streams, in every dialect. */
-@Controller()
+@Controller({ version: VERSION_NEUTRAL })
 export class JsonRpcController {
   constructor(@Inject(AgentGateway) private readonly gateway: AgentGateway) {}
 

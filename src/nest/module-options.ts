@@ -1,16 +1,19 @@
 import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
-import type { Config, Role, Variables } from '../config';
-import type { SparcParts } from '../options';
+import type { Role } from '../config';
+import type { SparcOptions } from '../options';
 
-export interface SparcModuleOptions extends SparcParts {
-  /** Settings by variable name. They win over the environment and `.env`. */
-  settings?: Variables;
-  /** A whole configuration, in place of `settings`, the environment and `.env`. */
-  config?: Config;
+export type SparcModuleOptions = SparcOptions;
+
+/** What Nest has to know before any factory runs. */
+export interface SparcModulePlace {
+  /** The path of all the agent's routes, below the global prefix. Default: none. */
+  path?: string;
+  /** Lets every module inject `SparcTasks` and `SparcRuntime`, not just the one that imports this. */
+  isGlobal?: boolean;
 }
 
-export interface SparcModuleAsyncOptions {
-  /** Nest needs its modules before any factory runs, so the role is given here. Default: `SPARC_ROLE`. */
+export interface SparcModuleAsyncOptions extends SparcModulePlace {
+  /** Default: `SPARC_ROLE`. */
   role?: Role;
   imports?: ModuleMetadata['imports'];
   inject?: FactoryProvider['inject'];

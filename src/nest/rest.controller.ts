@@ -1,14 +1,13 @@
-import { Controller, Delete, Get, Inject, Post, Req, Res } from '@nestjs/common';
+import { Controller, Delete, Get, Inject, Post, Req, Res, VERSION_NEUTRAL } from '@nestjs/common';
 import { AgentGateway } from './agent-gateway';
 import type { PlatformRequest, PlatformResponse } from './exchange';
 
 /** A2A's REST routes: 1.0 at the root, 0.3 under /v1. */
-@Controller(['', 'v1'])
+@Controller({ path: ['', 'v1'], version: VERSION_NEUTRAL })
 export class RestController {
   constructor(@Inject(AgentGateway) private readonly gateway: AgentGateway) {}
 
-  /** `message:send` and `message:stream`: Express and Fastify escape a colon differently. */
-  @Post('message:verb')
+  /** Routed by `routeSends`. */
   send(@Req() req: PlatformRequest, @Res() res: PlatformResponse): Promise<void> {
     return this.gateway.serve(req, res);
   }
@@ -42,4 +41,12 @@ export class RestController {
   deleteWebhook(@Req() req: PlatformRequest, @Res() res: PlatformResponse): Promise<void> {
     return this.gateway.serve(req, res);
   }
+}
+
+/** Express and Fastify escape a colon differently, so these routes wait until the platform is known. */
+export function routeSends(platform: string): void {
+  const colons = platform === 'fastify' ? ['::'] : ['\\:', '%3A'];
+  const paths = colons.flatMap((colon) => [`message${colon}send`, `message${colon}stream`]);
+  const { prototype } = RestController;
+  Post(paths)(prototype, 'send', Object.getOwnPropertyDescriptor(prototype, 'send')!);
 }

@@ -1,11 +1,36 @@
-import { Module, type DynamicModule } from '@nestjs/common';
+import { Inject, Module } from '@nestjs/common';
+import type { BeforeApplicationShutdown, DynamicModule } from '@nestjs/common';
+import type { Agent } from '../a2a';
+import { assembleAgent } from '../agent';
+import type { Services } from '../services';
+import { SparcTasks } from '../sparc-tasks';
 import { HealthController } from './health.controller';
 import { SparcRuntime } from './sparc-runtime';
+import { AGENT, SERVICES } from './tokens';
 
-/** The life cycle and health of a process, whatever its role. */
-@Module({ controllers: [HealthController], providers: [SparcRuntime], exports: [SparcRuntime] })
-export class SparcRuntimeModule {
+function createAgent(services: Services, runtime: SparcRuntime): Promise<Agent> {
+  return services.closers.orClose(() => assembleAgent(services, runtime.health));
+}
+
+/** The life cycle, health and tasks of a process, whatever its role. */
+@Module({
+  controllers: [HealthController],
+  providers: [
+    SparcRuntime,
+    { provide: AGENT, inject: [SERVICES, SparcRuntime], useFactory: createAgent },
+    { provide: SparcTasks, inject: [AGENT], useFactory: (agent: Agent) => new SparcTasks(agent) },
+  ],
+  exports: [SparcRuntime, SparcTasks, AGENT],
+})
+export class SparcRuntimeModule implements BeforeApplicationShutdown {
+  constructor(@Inject(AGENT) private readonly agent: Agent) {}
+
   static register(imports: DynamicModule[]): DynamicModule {
     return { module: SparcRuntimeModule, imports };
+  }
+
+  /** Open streams would keep the HTTP server from closing. Their clients resume elsewhere. */
+  beforeApplicationShutdown(): void {
+    this.agent.close();
   }
 }

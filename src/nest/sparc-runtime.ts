@@ -4,8 +4,7 @@ import type {
   OnApplicationShutdown,
   OnModuleDestroy,
 } from '@nestjs/common';
-import { createHealthCheck, type Health } from '../health';
-import { startHousekeeping } from '../housekeeping';
+import { ProcessRuntime } from '../process-runtime';
 import type { Services } from '../services';
 import { TaskWorker } from '../task-worker';
 import { SERVICES } from './tokens';
@@ -16,38 +15,18 @@ import { SERVICES } from './tokens';
  */
 @Injectable()
 export class SparcRuntime
+  extends ProcessRuntime
   implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown
 {
-  readonly health: () => Promise<Health>;
-  /** Gives the name of the model in use once it is loaded. The API role loads none. */
-  modelReady: Promise<string>;
-
   constructor(
-    @Inject(SERVICES) private readonly services: Services,
-    @Optional() @Inject(TaskWorker) private readonly worker?: TaskWorker,
+    @Inject(SERVICES) services: Services,
+    @Optional() @Inject(TaskWorker) worker?: TaskWorker,
   ) {
-    this.health = createHealthCheck(services, worker);
-    this.modelReady = Promise.resolve(services.config.model.name ?? 'the default local model');
+    super(services, worker);
   }
 
-  get temporalUiUrl(): string | undefined {
-    return this.services.temporal.settings.uiUrl;
-  }
-
-  /** Lets `sparc` commands that use this data folder find the server at `url`. */
-  announce(url: string): void {
-    if (this.services.config.role !== 'worker') this.services.claim?.announce({ url });
-  }
-
-  async onApplicationBootstrap(): Promise<void> {
-    const { services, worker } = this;
-    if (worker) {
-      this.modelReady = worker.prepareModel();
-      // The failure is logged and shown by /health, so nobody has to await it.
-      this.modelReady.catch(() => undefined);
-      await services.closers.orClose(() => worker.start());
-    }
-    services.closers.add(startHousekeeping(services), (loops) => loops.stop());
+  onApplicationBootstrap(): Promise<void> {
+    return this.start();
   }
 
   async onModuleDestroy(): Promise<void> {

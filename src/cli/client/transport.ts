@@ -3,10 +3,10 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { messageOf, systemCodeOf } from '../failures';
 
 /** The server pings its streams, so this much silence means a dead connection. */
-const STREAM_SILENCE_MS = 60_000;
+export const STREAM_SILENCE_MS = 60_000;
 const CALL_SILENCE_MS = 60_000;
 /** The server's code for a dependency that is down. */
-const UNAVAILABLE = -32050;
+export const UNAVAILABLE = -32050;
 const BUSY_STATUSES = [429, 502, 503, 504];
 
 export interface Call {
@@ -77,15 +77,26 @@ export async function* streamOnce<Result>(
   }
 }
 
-async function post(target: Target, call: Call, silenceMs: number): Promise<IncomingMessage> {
-  const send = target.url.startsWith('https:') ? (await import('node:https')).request : httpRequest;
+function post(target: Target, call: Call, silenceMs: number): Promise<IncomingMessage> {
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: call.method, params: call.params });
+  return postText(target, body, silenceMs, {
+    'A2A-Version': '1.0',
+    ...(call.lastEventId !== undefined && { 'Last-Event-ID': call.lastEventId }),
+  });
+}
+
+export async function postText(
+  target: Target,
+  body: string | Buffer,
+  silenceMs: number,
+  ownHeaders: Record<string, string> = {},
+): Promise<IncomingMessage> {
+  const send = target.url.startsWith('https:') ? (await import('node:https')).request : httpRequest;
   const headers = {
     'Content-Type': 'application/json',
     Accept: 'application/json, text/event-stream',
-    'A2A-Version': '1.0',
     ...(target.apiKey && { Authorization: `Bearer ${target.apiKey}` }),
-    ...(call.lastEventId !== undefined && { 'Last-Event-ID': call.lastEventId }),
+    ...ownHeaders,
   };
   return new Promise((resolve, reject) => {
     const options = { method: 'POST', headers, agent: false, timeout: silenceMs };
@@ -96,7 +107,10 @@ async function post(target: Target, call: Call, silenceMs: number): Promise<Inco
   });
 }
 
-async function* textChunks(target: Target, response: IncomingMessage): AsyncGenerator<string> {
+export async function* textChunks(
+  target: Target,
+  response: IncomingMessage,
+): AsyncGenerator<string> {
   try {
     yield* response.setEncoding('utf8') as AsyncIterable<string>;
   } catch (error) {
