@@ -19,6 +19,8 @@ module.exports = {
   testTimeout: 60_000,
   maxWorkers: 2,
   workerIdleMemoryLimit: '1500MB',
+  // Applies to `npm run test:router`, the one command that collects coverage.
+  coverageThreshold: { global: { lines: 97, branches: 97 } },
   projects: [
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'] },
     {
