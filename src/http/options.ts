@@ -63,7 +63,8 @@ export const DEFAULT_HTTP_SETTINGS: HttpSettings = {
   basePath: '',
   apiKeys: [],
   allowAnonymous: false,
-  pingIntervalMs: 15_000,
+  // The official Python client gives up on a stream after 5 silent seconds.
+  pingIntervalMs: 2000,
   maxBodyBytes: 16 * 1024 * 1024,
   answerRefusedNotifications: false,
 };
