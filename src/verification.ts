@@ -1,4 +1,5 @@
 import { loadSandboxConfig } from './config';
+import type { TestOutline } from './domain/ports/author';
 import type { Sandbox } from './domain/ports/sandbox';
 import type { Language } from './domain/sparc/language';
 import { createLogger } from './logging';
@@ -7,8 +8,7 @@ import { createSandbox, DEFAULTS } from './sandbox';
 
 export interface TestRunner {
   sandbox: Sandbox;
-  /** The tests whose source holds an assertion. */
-  assertingTests(language: Language, tests: string): string[];
+  outlineTests(language: Language, tests: string): TestOutline[];
 }
 
 /** The sandbox and the test reader that a task uses, with no model, database or Temporal. */
@@ -18,7 +18,6 @@ export function createTestRunner(): TestRunner {
       { ...DEFAULTS, ...loadSandboxConfig() },
       createLogger({ logLevel: 'error', secrets: [] }),
     ),
-    assertingTests: (language, tests) =>
-      describeTests(language, tests).flatMap(({ name, asserts }) => (asserts ? [name] : [])),
+    outlineTests: describeTests,
   };
 }

@@ -1,6 +1,6 @@
 import { textOf, type Workspace } from '../../src/domain/content';
 import type { TaskStore } from '../../src/domain/ports/task-store';
-import { phaseOfArtifact } from '../../src/domain/sparc/artifacts';
+import { artifactHeader, phaseOfArtifact } from '../../src/domain/sparc/artifacts';
 import { PHASES } from '../../src/domain/sparc/phases';
 import type { TaskRecord } from '../../src/domain/task';
 
@@ -14,6 +14,8 @@ export interface ContextWork {
   /** Oldest first. */
   requests: string[];
 }
+
+const isCode = (name: string): boolean => artifactHeader(name).metadata.type === 'code';
 
 /** Referenced tasks, then the context's completed ones, then its others; each group latest first. */
 async function earlierTasks(
@@ -53,12 +55,13 @@ export async function findContextWork(
   const useful = sources.filter(
     ({ request, workspace }) => workspace.length > 0 && !(task.predecessorId && request === own),
   );
-  const artifacts = PHASES.flatMap(
-    (phase) =>
-      useful
-        .map(({ workspace }) => workspace.filter(([name]) => phaseOfArtifact(name) === phase))
-        .find((entries) => entries.length > 0) ?? [],
-  );
+  const artifacts = PHASES.flatMap((phase) => {
+    const made = useful
+      .map(({ workspace }) => workspace.filter(([name]) => phaseOfArtifact(name) === phase))
+      .filter((entries) => entries.length > 0);
+    // A task that wrote tests alone must not hide the code before it.
+    return made.find((entries) => entries.some(([name]) => isCode(name))) ?? made[0] ?? [];
+  });
   const requests = useful
     .slice(0, REQUESTS_RECALLED)
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt))

@@ -1,4 +1,4 @@
-import type { Brief } from '../../src/domain/ports/author';
+import type { Brief, Check, TestOutline } from '../../src/domain/ports/author';
 import type { StubKind, TestRun } from '../../src/domain/ports/sandbox';
 import {
   contradictionIn,
@@ -6,7 +6,7 @@ import {
   type SourcedCheck,
 } from '../../src/domain/sparc/disputes';
 import type { Dispute, EvidenceRun } from '../../src/domain/sparc/evidence';
-import { disputeAllowance, judgeRed, tally } from '../../src/domain/sparc/gates';
+import { judgeRed, maySetAside, tally, type RedProof } from '../../src/domain/sparc/gates';
 import type { Language } from '../../src/domain/sparc/language';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { FrozenSuite } from '../../src/domain/sparc/trial';
@@ -33,6 +33,16 @@ export interface FreezingActivities {
   /** Turns the request's examples into a test file, unless they contradict each other. */
   findExamples(brief: Request<TextRef>): Promise<{ hash?: string; contradiction?: string }>;
   runRed(brief: Request<TextRef>, source: SuiteSource): Promise<RedResult>;
+  /** A copy of a test file without the named tests. */
+  removeTests(language: Language, hash: string, names: string[]): Promise<string>;
+}
+
+function withOneValue<Item extends Check>(checks: Item[]): Item[] {
+  const values = new Map<string, Set<string>>();
+  for (const { call, expected } of checks) {
+    values.set(call, (values.get(call) ?? new Set<string>()).add(expected));
+  }
+  return checks.filter(({ call }) => values.get(call)?.size === 1);
 }
 
 export function createFreezingActivities(deps: SparcDependencies): FreezingActivities {
@@ -44,34 +54,33 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
       .outlineTests(language, tests)
       .flatMap(({ checks }) => checks.map((check) => ({ ...check, source })));
 
-  /** One check for each call of a caller's file: its own may differ, as `next()` does from `next()`. */
+  /** A call with no arguments and several values, such as `next()`, shows a sequence. */
+  function examplesOf(brief: Request<string>): Check[] {
+    const examples = reader.examples(brief);
+    const steady = new Set(withOneValue(examples));
+    return examples.filter((check) => steady.has(check) || !check.call.endsWith('()'));
+  }
+
+  /** Within a caller's files a call may have several values, since tests can set up state. */
   function statedChecks(brief: Request<string>): SourcedCheck[] {
-    const examples = reader.examples(brief).map((check) => ({ ...check, source: 'the request' }));
+    const examples = examplesOf(brief).map((check) => ({ ...check, source: 'the request' }));
     const fromTests = brief.callerTests.flatMap(({ name, text }) =>
       checksIn(brief.language, text, name),
     );
-    const values = new Map<string, Set<string>>();
-    for (const { call, expected } of fromTests) {
-      values.set(call, (values.get(call) ?? new Set<string>()).add(expected));
-    }
-    return [...examples, ...fromTests.filter(({ call }) => values.get(call)?.size === 1)];
+    return [...examples, ...withOneValue(fromTests)];
   }
 
   function crossCheck(
     brief: Request<string>,
-    tests: string,
-    testCount: number,
+    outlines: TestOutline[],
+    proof: RedProof,
   ): Pick<RedResult, 'disputes' | 'problem'> {
-    const outlines = reader.outlineTests(brief.language, tests);
     const disputes = disputesByEvidence(outlines, statedChecks(brief));
     const [first] = disputes;
-    if (first && disputes.length > disputeAllowance(testCount)) {
-      return {
-        disputes: [],
-        problem: `too many tests are wrong. "${first.test}": ${first.reason}`,
-      };
-    }
-    return { disputes };
+    const names = disputes.map(({ test }) => test);
+    if (!first || maySetAside(names, proof, outlines)) return { disputes };
+    const reason = first.reason.replace(/^It/, `the test "${first.test}"`).replace(/\.$/, '');
+    return { disputes: [], problem: reason };
   }
 
   return {
@@ -79,9 +88,14 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
       const files = await TaskFiles.open(store);
       const brief = await files.resolve<Request<string>>(briefRef);
       const contradiction = contradictionIn(statedChecks(brief));
-      const examples = reader.examples(brief);
+      const examples = examplesOf(brief);
       if (contradiction || examples.length === 0) return { contradiction };
       return { hash: await files.put(reader.examplesAsTests(brief.language, examples)) };
+    },
+
+    async removeTests(language, hash, names) {
+      const files = await TaskFiles.open(store);
+      return files.put(reader.removeTests(language, await files.read(hash), names));
     },
 
     runRed: (briefRef, source) =>
@@ -114,17 +128,13 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
           onStub('throws'),
           onStub('returns-nothing'),
         ]);
-        const asserting = reader.outlineTests(language, tests).filter(({ asserts }) => asserts);
-        const proof = judgeRed(
-          { throws, returnsNothing },
-          asserting.map(({ name }) => name),
-        );
-        const testCount = proof.tests.length;
+        const outlines = reader.outlineTests(language, tests);
+        const proof = judgeRed({ throws, returnsNothing }, outlines);
         return {
           suite: {
             ...source,
             proofHash: await files.putJson(proof),
-            testCount,
+            testCount: proof.tests.length,
             isRed: !proof.problem,
           },
           passed: first.passed,
@@ -133,7 +143,7 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
           hopeless: proof.hopeless,
           runsHash: await files.putJson([first, second]),
           ...(source.kind === 'generated-tests' && !proof.problem
-            ? crossCheck(brief, tests, testCount)
+            ? crossCheck(brief, outlines, proof)
             : { disputes: [] }),
         };
       }),

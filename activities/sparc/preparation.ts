@@ -26,8 +26,6 @@ export interface Preparation extends Attachments {
   model: ModelProfile;
   /** The latest artifacts of the task's context. */
   inherited: Workspace;
-  /** The artifacts of the task that is being retried. */
-  retried: Workspace;
 }
 
 export interface PreparationActivities {
@@ -69,13 +67,18 @@ function chooseLanguage(
   return language;
 }
 
+function runsCode(options: SparcOptions, { callerTests }: Attachments): boolean {
+  const { deliverable, phases, tddEnabled } = options;
+  if (!phases.includes('refinement')) return false;
+  if (deliverable === 'code') return tddEnabled || callerTests.length > 0;
+  return deliverable === 'tests';
+}
+
 export function createPreparationActivities(deps: SparcDependencies): PreparationActivities {
   const { store, author, sandbox } = deps;
 
   /** Refuses before the first model call is paid for. */
-  async function requireSandbox(language: Language, options: SparcOptions): Promise<void> {
-    if (!options.tddEnabled || !options.phases.includes('refinement')) return;
-    if (options.deliverable === 'answer' || options.deliverable === 'review') return;
+  async function requireSandbox(language: Language): Promise<void> {
     const { ok, detail } = (await sandbox.health())[language === 'python' ? 'python' : 'deno'];
     if (!ok) throw new PermanentError(`${LANGUAGE_NAMES[language]} cannot run here: ${detail}`);
   }
@@ -90,7 +93,7 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
         const attached = await readAttachments(files, message);
         const earlier = await findContextWork(store.tasks, task, message.referenceTaskIds);
         const language = chooseLanguage(options.language, request, attached, earlier.artifacts);
-        await requireSandbox(language, options);
+        if (runsCode(options, attached)) await requireSandbox(language);
         const conventions = await conventionsIn(store.memory, options.memory);
         return {
           ...attached,
@@ -103,9 +106,6 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
           },
           model: await author.profile(signal),
           inherited: earlier.artifacts,
-          retried: options.retry
-            ? await store.tasks.workspace(task.caller, options.retry.taskId)
-            : {},
         };
       }),
 

@@ -20,6 +20,13 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
       await job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
       continue;
     }
+    // Another run would cost time, and give flaky code another chance.
+    const twin = drawn.find(({ codeHash }) => codeHash === content.hash);
+    if (twin) {
+      const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
+      await job.say('green', `TDD Green Phase: ${text}.`);
+      continue;
+    }
     const trial = await bench.run('green', candidate, content.hash);
     await report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
     bench.keepIfBest(trial);
@@ -32,8 +39,7 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
   if (!bench.best) throw new Error(`the model wrote no usable code: ${unusable}.`);
   const last = await repairs.untilSpent(bench.best);
   if (isGreen(last)) return accept(job, bench, await repairs.ofTypeErrors(last));
-  const tried = `${drawn.length} candidate${drawn.length === 1 ? '' : 's'}`;
-  throw new Error(`none of ${tried} passed the tests; in the best, ${bench.best.headline}`);
+  throw new Error(`no candidate passed the tests; in the best, ${bench.best.headline}`);
 }
 
 /** The first is drawn alone, since it is often enough; later ones a few at a time. */
@@ -43,23 +49,31 @@ async function* candidates(job: Job, bench: Bench): AsyncGenerator<[number, Stor
     const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, total - next + 1, job.meter.callsLeft - 3);
     const numbers = Array.from({ length: next === 1 ? 1 : Math.max(1, ahead) }, (_, i) => next + i);
     await job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);
-    yield* await job.each(numbers, async (candidate): Promise<[number, StoredDraft]> => [
-      candidate,
-      await job.draft(
-        { step: 'green', draw: candidate - 1 + job.variation, tests: bench.tests },
-        {
-          summary: `green, candidate ${candidate}`,
-          streamTo: candidate === next ? job.files.implementation : undefined,
-        },
+    // All are awaited: a call that fails must not cost the others, nor leave one streaming.
+    const draws = await Promise.allSettled(
+      numbers.map((candidate) =>
+        job.draft(
+          { step: 'green', draw: candidate - 1 + job.variation, tests: bench.tests },
+          {
+            summary: `green, candidate ${candidate}`,
+            streamTo: candidate === next ? job.files.implementation : undefined,
+          },
+        ),
       ),
-    ]);
+    );
+    for (const [index, draw] of draws.entries()) {
+      if (draw.status === 'fulfilled') yield [next + index, draw.value];
+    }
+    for (const draw of draws) if (draw.status === 'rejected') throw draw.reason;
     next += numbers.length;
   }
 }
 
 /** Sets aside the generated tests that the candidates outvote, and runs a witness without them. */
 async function settleDisputes(job: Job, bench: Bench, drawn: Trial[]): Promise<Trial | undefined> {
-  if (drawn.some(isGreen)) return undefined;
+  // Given tests that even a stub passes cannot vouch for a witness.
+  const canVouch = bench.suites.some(({ kind, isRed }) => isRed && kind !== 'generated-tests');
+  if (!canVouch || drawn.some(isGreen)) return undefined;
   const allowance = disputeAllowance(bench.generated?.testCount ?? 0) - bench.disputed.length;
   const agreement = disputesByAgreement(drawn, allowance);
   if (!agreement) return undefined;

@@ -4,6 +4,8 @@ import type { Bench } from './bench';
 import type { Job } from './job';
 
 const SUITE_DRAWS = 4;
+const SCRIPT_FORM = 'Send node:test tests that import ./implementation and skip nothing.';
+const PYTHON_FORM = 'Send pytest tests that import implementation and skip nothing.';
 
 /** Gathers the tests, sees them fail on stubs, and freezes them. No code exists yet. */
 export async function red(
@@ -45,7 +47,11 @@ export async function red(
 /** Tests that are not ours to rewrite. They must pass even where stubs cannot make them fail. */
 async function freezeGiven(job: Job, bench: Bench, source: SuiteSource): Promise<void> {
   const result = await bench.runOnStubs(source);
-  if (result.hopeless) throw new Error(`no code can pass ${source.file}: ${result.problem}.`);
+  if (result.hopeless) {
+    const cause = `no code can pass ${source.file}: ${result.problem?.replace(/\.$/, '')}.`;
+    const form = job.prepared.brief.language === 'python' ? PYTHON_FORM : SCRIPT_FORM;
+    throw new Error(source.kind === 'caller-tests' ? `${cause} ${form}` : cause);
+  }
   bench.suites.push(result.suite);
   await announce(job, result);
 }
@@ -64,7 +70,7 @@ async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined>
     const result = problem
       ? undefined
       : await bench.runOnStubs({ kind: 'generated-tests', file, hash: content.hash });
-    rejected = problem ?? result?.problem;
+    rejected = (problem ?? result?.problem)?.replace(/\.$/, '');
     if (result && !rejected) {
       await announce(job, result);
       return result;

@@ -14,9 +14,6 @@ export async function refactor(job: Job, bench: Bench, green: Trial): Promise<Tr
     bench.best = final;
     await CancellationScope.nonCancellable(() => bench.deliver(job.files.final, final.codeHash));
   }
-  if (final.typeProblems > 0) {
-    job.notices.add(`The type checker reports ${final.typeProblems} error(s) in the code.`);
-  }
   return final;
 }
 

@@ -1,12 +1,17 @@
-import { CancellationScope } from '@temporalio/workflow';
+import { CancellationScope, isCancellation } from '@temporalio/workflow';
 import { languageOfFile } from '../../src/domain/sparc/language';
+import type { Trial } from '../../src/domain/sparc/trial';
 import type { Goal } from '../../src/domain/sparc/verdict';
-import { slow } from './activities';
+import { causeOf } from '../task';
+import { quick, slow } from './activities';
 import { Bench, report } from './bench';
 import { green, writeUntested } from './green';
 import type { Job } from './job';
 import { red } from './red';
 import { refactor } from './refactor';
+
+// The verdict does not rest on strength, so a fault there must not hold up or fail the task.
+const FEW_ATTEMPTS = { retry: { initialInterval: '250ms', maximumAttempts: 3 } } as const;
 
 /** Red, green, refactor. However it ends, the best attempt and the evidence are kept. */
 export async function refine(job: Job): Promise<void> {
@@ -19,6 +24,7 @@ export async function refine(job: Job): Promise<void> {
       if (bench.best && !bench.code && job.options.deliverable === 'code') {
         await bench.deliver(job.files.implementation, bench.best.codeHash);
       }
+      await publishUndisputed(job, bench);
       await bench.publishEvidence(goal);
     });
   }
@@ -39,11 +45,26 @@ async function cycle(job: Job, bench: Bench): Promise<Goal> {
   }
 
   const passing = await green(job, bench);
-  if (tddEnabled) {
-    const final = await refactor(job, bench, passing);
-    await measureStrength(job, bench, final.codeHash);
-  }
+  const final = tddEnabled ? await refactor(job, bench, passing) : passing;
+  await measureStrength(job, bench, final.codeHash);
+  noteGaps(job, final);
   return 'tested-code';
+}
+
+function noteGaps(job: Job, { typeProblems }: Trial): void {
+  if (typeProblems > 0) {
+    job.notices.add(`The type checker reports ${typeProblems} error(s) in the code.`);
+  }
+  if (job.codeIn(job.prepared.inherited)) {
+    job.notices.add("The tests of this context's earlier tasks were not run again.");
+  }
+}
+
+/** The frozen file stays whole, so a copy is what a plain test runner can pass. */
+async function publishUndisputed(job: Job, { generated, disputedNames }: Bench): Promise<void> {
+  if (!generated || disputedNames.length === 0) return;
+  const hash = await quick.removeTests(job.prepared.brief.language, generated.hash, disputedNames);
+  await job.publish(job.files.undisputed, hash);
 }
 
 /** A tester's suite is also run on the code that it was written for, where there is any. */
@@ -60,10 +81,15 @@ async function runOnGivenCode(job: Job, bench: Bench): Promise<void> {
 async function measureStrength(job: Job, bench: Bench, codeHash: string): Promise<void> {
   if (!bench.generated) return;
   await job.say('strength', 'Measuring coverage and mutation score.');
-  bench.strength = await slow('coverage and mutation').measureStrength({
-    language: job.prepared.brief.language,
-    codeHash,
-    testsHash: bench.generated.hash,
-    disputed: bench.disputedNames,
-  });
+  try {
+    bench.strength = await slow('coverage and mutation', FEW_ATTEMPTS).measureStrength({
+      language: job.prepared.brief.language,
+      codeHash,
+      testsHash: bench.generated.hash,
+      disputed: bench.disputedNames,
+    });
+  } catch (error) {
+    if (isCancellation(error)) throw error;
+    job.notices.add(`The tests' strength was not measured: ${causeOf(error)}`);
+  }
 }

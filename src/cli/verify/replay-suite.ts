@@ -50,7 +50,7 @@ export async function replaySuite(
     throws: await onStub('throws'),
     returnsNothing: await onStub('returns-nothing'),
   };
-  const proof = judgeRed(stubRuns, runner.assertingTests(language, tests));
+  const proof = judgeRed(stubRuns, runner.outlineTests(language, tests));
   const counted = new Set(proof.counted);
   const uncounted = suite.counted.filter((name) => !counted.has(name));
   if (proof.problem) say(uncounted.length > 0 ? 'wrong' : 'note', `not red: ${proof.problem}`);

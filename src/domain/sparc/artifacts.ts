@@ -6,6 +6,8 @@ export const EVIDENCE_FILE = 'evidence.json';
 
 export interface CodeFiles {
   tests: string;
+  /** The generated tests without those that were set aside. */
+  undisputed: string;
   examples: string;
   implementation: string;
   final: string;
@@ -15,6 +17,7 @@ export function codeFiles(language: Language): CodeFiles {
   const extension = EXTENSIONS[language];
   return {
     tests: `tests.${extension}`,
+    undisputed: `undisputed_tests.${extension}`,
     examples: `examples.${extension}`,
     implementation: `implementation.${extension}`,
     final: `final_implementation.${extension}`,

@@ -1,4 +1,6 @@
+import type { TestOutline } from '../ports/author';
 import type { TestCase, TestRun } from '../ports/sandbox';
+import { assertsOnlyConstants } from './idle-assertions';
 
 export interface StubRuns {
   throws: TestRun;
@@ -32,11 +34,24 @@ const namesOf = (cases: TestCase[]): string[] => cases.map(({ name }) => name);
 const withStatus = (run: TestRun, status: TestCase['status']): string[] =>
   namesOf(run.cases.filter((test) => test.status === status));
 
+type Outline = Pick<TestOutline, 'name' | 'asserts' | 'source'>;
+
 /**
- * `assertingInSource` names the tests whose source holds an assertion: a stub can make a test throw
- * before it gets there. `judgeGreen` then checks that an assertion really ran.
+ * The source is read too, since a stub can make a test throw before it gets to its assertion.
+ * `judgeGreen` then checks that one really ran.
  */
-export function judgeRed(runs: StubRuns, assertingInSource: string[]): RedProof {
+function assertingTests(cases: TestCase[], outlines: Outline[]): Set<string> {
+  const written = outlines.filter(({ asserts }) => asserts);
+  const idle = written.filter(({ source }) => assertsOnlyConstants(source));
+  // Tests that are declared in a loop run under other names than the source shows.
+  if (idle.length > 0 && idle.length === written.length) return new Set();
+  const evaluated = cases.filter(({ assertions }) => assertions > 0);
+  const asserting = new Set([...written, ...evaluated].map(({ name }) => name));
+  for (const { name } of idle) asserting.delete(name);
+  return asserting;
+}
+
+export function judgeRed(runs: StubRuns, outlines: Outline[]): RedProof {
   const both = [runs.throws, runs.returnsNothing];
   const finished = both.filter(({ outcome }) => outcome === 'finished');
   const cases = finished.flatMap((run) => run.cases);
@@ -58,10 +73,7 @@ export function judgeRed(runs: StubRuns, assertingInSource: string[]): RedProof 
   const skipped = cases.find(({ status }) => status === 'skipped');
   if (skipped) return notRed(`the test "${skipped.name}" is skipped`, true);
 
-  const asserting = new Set([
-    ...assertingInSource,
-    ...namesOf(cases.filter(({ assertions }) => assertions > 0)),
-  ]);
+  const asserting = assertingTests(cases, outlines);
   const failures = both.map((run) => new Set(withStatus(run, 'failed')));
   const counted = tests.filter((name) => asserting.has(name) && failures.some((f) => f.has(name)));
   const decisive = counted.filter((name) => failures.every((failed) => failed.has(name)));
@@ -69,7 +81,7 @@ export function judgeRed(runs: StubRuns, assertingInSource: string[]): RedProof 
   return notRed(
     tests.some((name) => asserting.has(name))
       ? 'no test with an assertion fails on both empty stubs'
-      : 'the tests assert nothing',
+      : 'the tests assert nothing about the code',
     false,
   );
 }
@@ -116,4 +128,15 @@ export function tally(run: TestRun): { passed: number; failed: number; skipped: 
 /** At most one generated test in four may be set aside. */
 export function disputeAllowance(testCount: number): number {
   return Math.floor(testCount / 4);
+}
+
+/** Each name must mean one test to both the runner and the reader, and what is left must be red. */
+export function maySetAside(names: string[], proof: RedProof, outlines: Outline[]): boolean {
+  const isOneTest = (name: string): boolean =>
+    proof.tests.includes(name) && outlines.filter((test) => test.name === name).length === 1;
+  return (
+    names.length <= disputeAllowance(proof.tests.length) &&
+    names.every(isOneTest) &&
+    proof.decisive.some((name) => !names.includes(name))
+  );
 }

@@ -1,7 +1,8 @@
 import type { TestOutline } from '../ports/author';
+import { codeFiles } from './artifacts';
 import type { Evidence } from './evidence';
 import { EXTENSIONS } from './language';
-import { summarize } from './verdict';
+import { verdictLine } from './verdict';
 
 export interface ReadmeSources {
   usage: string;
@@ -64,9 +65,13 @@ const quoted = (file: string): string =>
   /^\w[\w.-]*$/.test(file) ? file : `'./${file.replaceAll("'", "'\\''")}'`;
 
 /** The tests import `implementation`, so the final code is copied to a scratch folder by that name. */
-function testCommand({ language, suites, code }: Evidence): string | undefined {
+function testCommand({ language, suites, code, disputed }: Evidence): string | undefined {
   if (!code || suites.length === 0) return undefined;
-  const files = suites.map(({ file }) => quoted(file)).join(' ');
+  const { undisputed } = codeFiles(language);
+  const files = suites
+    .map(({ suite, file }) => (suite === 'generated-tests' && disputed.length ? undisputed : file))
+    .map(quoted)
+    .join(' ');
   const runner =
     language === 'python'
       ? 'python3 -m pytest -q'
@@ -83,14 +88,15 @@ export function composeReadme(sources: ReadmeSources): string {
   const gaps = evidence
     ? [
         ...evidence.disputed.map(
-          ({ test, reason }) => `The test "${test}" was set aside, and fails when run. ${reason}`,
+          ({ test, reason }) =>
+            `The test "${test}" was set aside, and the command leaves it out. ${reason}`,
         ),
         ...evidence.notVerified,
       ]
     : ['No test was run.'];
   const sections = [
     `# Usage\n\n${usage.trim()}`,
-    evidence && `## Result\n\n${summarize({ ...evidence, disputed: [], notVerified: [] })}`,
+    evidence && `## Result\n\n${verdictLine(evidence)}`,
     command && `Run the tests on the final code, from this folder:\n\n\`\`\`sh\n${command}\n\`\`\``,
     requirements.length > 0 && `## Requirements and tests\n\n${requirementTable(sources)}`,
     `## Not verified\n\n${[...gaps, 'The usage text above was written by a model and not run.']

@@ -64,9 +64,11 @@ export function isBetter(trial: Trial, other: Trial): boolean {
   return false;
 }
 
-/** Whether a test that passed `before` fails `after`. */
+/** Whether a test that passed `before` fails `after`, other than for a gain on stronger evidence. */
 export function losesGround(before: Trial, after: Trial): boolean {
+  const gained = SUITE_KINDS.findIndex((kind) => faults(after, kind) < faults(before, kind));
   return after.results.some((result, index) => {
+    if (gained >= 0 && SUITE_KINDS.indexOf(result.kind) > gained) return false;
     const earlier = before.results[index];
     if (!earlier || (!earlier.green && earlier.failing.length === 0)) return false;
     const failedBefore = new Set(earlier.failing);

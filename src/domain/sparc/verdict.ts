@@ -46,6 +46,9 @@ export function gapsIn(verdict: Verdict, suites: EvidenceSuite[], strength?: Str
     const missed = coverage.totalLines - coverage.coveredLines;
     gaps.push(`The generated tests do not reach ${missed} of ${coverage.totalLines} lines.`);
   }
+  if (mutation && mutation.killed + mutation.survived === 0 && mutation.notTried > 0) {
+    gaps.push('Time ran out before any deliberate fault was tried.');
+  }
   if (mutation && mutation.survived > 0) {
     const tried = mutation.killed + mutation.survived;
     gaps.push(`The generated tests miss ${mutation.survived} of ${tried} deliberate faults.`);
@@ -53,9 +56,15 @@ export function gapsIn(verdict: Verdict, suites: EvidenceSuite[], strength?: Str
   return gaps;
 }
 
-function headline({ verdict, suites }: Evidence): string {
-  const proven = suites.filter(({ counted }) => counted.length > 0);
-  const list = proven.map(({ suite, counted }) => `${SUITE_TITLES[suite]} (${counted.length})`);
+function headline({ verdict, suites, disputed }: Evidence): string {
+  const setAside = new Set(disputed.map(({ test }) => test));
+  const list = SUITE_KINDS.flatMap((kind) => {
+    const { length } = suites
+      .filter(({ suite }) => suite === kind)
+      .flatMap(({ counted }) => counted)
+      .filter((name) => kind !== 'generated-tests' || !setAside.has(name));
+    return length > 0 ? `${SUITE_TITLES[kind]} (${length})` : [];
+  });
   switch (verdict) {
     case 'passed':
     case 'passed-with-disputes':
@@ -67,10 +76,14 @@ function headline({ verdict, suites }: Evidence): string {
   }
 }
 
+export function verdictLine(evidence: Evidence): string {
+  return `Verdict: ${evidence.verdict}. ${headline(evidence)}`.trim();
+}
+
 /** The task's last message. */
 export function summarize(evidence: Evidence): string {
   return [
-    `Verdict: ${evidence.verdict}. ${headline(evidence)}`.trim(),
+    verdictLine(evidence),
     ...evidence.disputed.map(({ test, reason }) => `Set aside "${test}": ${reason}`),
     ...evidence.notVerified.map((gap) => `Not verified: ${gap}`),
   ].join('\n');

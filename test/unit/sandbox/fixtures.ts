@@ -43,6 +43,8 @@ const works = (command: string, ...args: string[]) => spawnSync(command, args).s
 export function describeWithPython(name: string, body: () => void) {
   const isolated = works('bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true');
   if (isolated && works('python3', '-c', 'import pytest')) return describe(name, body);
-  process.stderr.write(`Skipping "${name}": it needs bubblewrap, and python3 with pytest.\n`);
+  const need = `"${name}": it needs bubblewrap, and python3 with pytest.`;
+  if (process.env.CI === 'true') throw new Error(`CI cannot skip ${need}`);
+  process.stderr.write(`Skipping ${need}\n`);
   describe.skip(name, body);
 }
