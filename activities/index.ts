@@ -1,4 +1,6 @@
 import { PermanentError } from '../src/domain/errors';
+import { createBatchActivities } from './batch';
+import { createChildTaskActivities } from './child-task-activities';
 import { withReadableFailures } from './failures';
 import { createSparcActivities, type SparcDependencies } from './sparc-activities';
 import { createTaskActivities, type TaskDependencies } from './task-activities';
@@ -10,7 +12,12 @@ export type ActivityDependencies = TaskDependencies & SparcDependencies;
 
 /** All that a worker registers on the task queue. `own` holds the activities of users' skills. */
 export function createActivities(deps: ActivityDependencies, own: object = {}): object {
-  const builtIn = { ...createTaskActivities(deps), ...createSparcActivities(deps) };
+  const builtIn = {
+    ...createTaskActivities(deps),
+    ...createChildTaskActivities(deps),
+    ...createSparcActivities(deps),
+    ...createBatchActivities(deps),
+  };
   const taken = Object.keys(own).find((name) => Object.hasOwn(builtIn, name));
   if (taken !== undefined) {
     throw new PermanentError(

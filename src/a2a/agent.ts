@@ -4,6 +4,7 @@ import type { TaskEngine } from '../domain/ports/engine';
 import type { PartHealth } from '../domain/ports/health';
 import type { Logger } from '../domain/ports/logger';
 import type { Store } from '../domain/ports/store';
+import { batchtoolsExtension } from './batchtools';
 import type { Extension } from './call';
 import { buildCard, type CardSite } from './card';
 import { Dispatcher } from './dispatcher';
@@ -52,7 +53,7 @@ export interface Agent extends Pick<Dispatcher, 'process' | 'call' | 'close'> {
 }
 
 const METHOD_GROUPS = [sendingMethods, streamingMethods, taskMethods, webhookMethods];
-const OWN_EXTENSIONS = [steeringExtension, memoryExtension];
+const OWN_EXTENSIONS = [steeringExtension, batchtoolsExtension, memoryExtension];
 
 function createServices(options: AgentOptions): AgentServices & { catalog: SkillCatalog } {
   const { store, engine } = options;

@@ -48,6 +48,7 @@ export class ProtocolError extends JsonRpcError {
   readonly httpStatus: number;
   readonly rpcStatus: string;
   readonly retryAfterSeconds?: number;
+  readonly violations?: FieldViolation[];
 
   constructor(
     readonly reason: ErrorReason,
@@ -66,6 +67,7 @@ export class ProtocolError extends JsonRpcError {
     this.httpStatus = httpStatus ?? usualStatus;
     this.rpcStatus = rpcStatus;
     this.retryAfterSeconds = retryAfterSeconds;
+    this.violations = violations;
   }
 }
 

@@ -29,6 +29,8 @@ class MemoryMetadataDto {
 
 export type Received = Accepted | { reply: Message };
 
+type Decision = { toStart: TaskToStart } | { reply: Message };
+
 export interface Sender {
   caller: string;
   streaming?: boolean;
@@ -62,7 +64,7 @@ export class MessageIntake {
   constructor(private readonly parts: IntakeParts) {}
 
   async receive(request: SendRequest, sender: Sender): Promise<Received> {
-    const { catalog, reader, control, webhooks } = this.parts;
+    const { reader, starter, control, webhooks } = this.parts;
     const { message, webhook } = request;
     const options = optionsOfRequest(request);
     await reader.requireAll(sender.caller, message.referenceTaskIds ?? []);
@@ -71,7 +73,27 @@ export class MessageIntake {
       const followUp = { ...message, taskId: message.taskId };
       return control.followUp(sender.caller, followUp, this.webhookAdder(request));
     }
-    const choice = catalog.choose(options);
+    const decision = await this.decide(options, request, sender);
+    if ('reply' in decision) return decision;
+    const task = await starter.start(decision.toStart, this.webhookAdder(request));
+    return { task, awaitsReply: false };
+  }
+
+  /** Checks a message as `receive` does, and gives the new task that it asks for, not yet stored. */
+  async plan(request: SendRequest, caller: string): Promise<TaskToStart> {
+    const { taskId, referenceTaskIds = [] } = request.message;
+    const options = optionsOfRequest(request);
+    if (taskId !== undefined)
+      throw invalidField('message.taskId', 'must be left out of a new task');
+    if (options.quick) throw invalidField('quick', 'cannot be met: this message starts a task');
+    await this.parts.reader.requireAll(caller, referenceTaskIds);
+    const decision = await this.decide({ ...options, forceTask: true }, request, { caller });
+    if ('reply' in decision) throw new Error('A message was answered in spite of forceTask.');
+    return decision.toStart;
+  }
+
+  private decide(options: TaskOptions, request: SendRequest, sender: Sender): Promise<Decision> {
+    const choice = this.parts.catalog.choose(options);
     return 'type' in choice
       ? this.toSparc(choice.type, options, request, sender)
       : this.toSkill(choice.skill, options, request, sender);
@@ -82,7 +104,7 @@ export class MessageIntake {
     { forceTask, quick }: TaskOptions,
     request: SendRequest,
     { caller }: Sender,
-  ): Promise<Received> {
+  ): Promise<Decision> {
     const options = optionsFor(skill, request.metadata ?? {});
     const parts = forceTask ? undefined : await skill.reply?.(request.message);
     if (parts) {
@@ -91,7 +113,7 @@ export class MessageIntake {
     }
     if (quick) throw invalidField('quick', `cannot be met: the skill ${skill.id} needs a task`);
     const work = { skill: skill.id, workflowType: skill.workflowType, options, labels: {} };
-    return this.start({ ...work, id: randomUUID() }, options, request, caller);
+    return this.toTask({ ...work, id: randomUUID() }, options, request, caller);
   }
 
   private async toSparc(
@@ -99,7 +121,7 @@ export class MessageIntake {
     given: TaskOptions,
     request: SendRequest,
     { caller, streaming = false, signal }: Sender,
-  ): Promise<Received> {
+  ): Promise<Decision> {
     requireText(request);
     const { message } = request;
     const options = overriding(type.options, given.forceTask ? { ...given, quick: false } : given);
@@ -118,7 +140,7 @@ export class MessageIntake {
       options: asJson({ ...sparc, memory: keyedFor(id, memory) }),
       labels: { agentType: type.id },
     };
-    return this.start(work, [sparc, memory], request, caller);
+    return this.toTask(work, [sparc, memory], request, caller);
   }
 
   private memoryOf(
@@ -137,17 +159,10 @@ export class MessageIntake {
   }
 
   /** `asked` is what, beside the message, makes two sends the same. */
-  private async start(
-    work: Work,
-    asked: unknown,
-    request: SendRequest,
-    caller: string,
-  ): Promise<Accepted> {
+  private toTask(work: Work, asked: unknown, request: SendRequest, caller: string): Decision {
     const { message } = request;
     const dedupeKey = this.parts.dedupe ? digestOf([message, work.skill, asked]) : undefined;
-    const given = { ...work, caller, message, dedupeKey };
-    const task = await this.parts.starter.start(given, this.webhookAdder(request));
-    return { task, awaitsReply: false };
+    return { toStart: { ...work, caller, message, dedupeKey } };
   }
 
   private webhookAdder({ webhook }: SendRequest): (task: Task) => Promise<void> {

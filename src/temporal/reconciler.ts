@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { parentOf } from '../domain/child-task';
 import { textOf } from '../domain/content';
 import { UnavailableError } from '../domain/errors';
 import type { TaskEngine } from '../domain/ports/engine';
@@ -8,7 +9,7 @@ import type { Store } from '../domain/ports/store';
 import { FAILURE_PREFIX, readableCause } from '../domain/readable-cause';
 import { keepError } from '../domain/sparc/agent-memory';
 import { SPARC_WORKFLOW } from '../domain/sparc/options';
-import type { TaskRecord } from '../domain/task';
+import { hasEnded, type TaskRecord } from '../domain/task';
 import type { Ending } from '../domain/task-writes';
 import { reasonOf, type TemporalConnection } from './connection';
 
@@ -98,12 +99,7 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
         if (error instanceof WorkflowNotFoundError) return undefined;
         throw error;
       });
-    if (!run) {
-      const request = await store.tasks.message(task.id);
-      await engine.start(task, request ? textOf(request) : task.skill);
-      logger.info('Started the workflow of a task that had none', { taskId: task.id });
-      return;
-    }
+    if (!run) return startLost(task);
     if (run.status.name === 'CANCELLED') {
       return end(task, run.runId, { state: 'canceled', text: 'The task was canceled.' });
     }
@@ -115,6 +111,20 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
       await keepError(store.memory, task, cause, task.labels.phase);
     }
     await end(task, run.runId, { state: 'failed', text: FAILURE_PREFIX + cause });
+  }
+
+  /** A child is left for its parent's workflow to start, and does not outlive the parent. */
+  async function startLost(task: TaskRecord): Promise<void> {
+    const parentId = task.status.state === 'submitted' ? parentOf(task) : undefined;
+    const parent = parentId === undefined ? undefined : await store.tasks.record(parentId);
+    if (parent) {
+      if (!hasEnded(parent.status.state)) return;
+      const text = 'The task was canceled, because its parent ended before starting it.';
+      return end(task, 'unstarted', { state: 'canceled', text });
+    }
+    const request = await store.tasks.message(task.id);
+    await engine.start(task, request ? textOf(request) : task.skill);
+    logger.info('Started the workflow of a task that had none', { taskId: task.id });
   }
 
   function closingReason(workflowId: string, runId: string): Promise<string> {

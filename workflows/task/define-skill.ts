@@ -19,6 +19,7 @@ import {
   STATUS_QUERY,
   type TaskInput,
 } from '../../src/domain/workflow-contract';
+import { awaitTask, Children } from './children';
 import { causeOf, TaskRejected } from './failure';
 import { taskActivities } from './journal';
 import { RunningTask } from './running-task';
@@ -79,7 +80,7 @@ export function defineSkill<Options = JsonObject>(
     const ending = await task.end(wanted).catch((error: unknown) => endingAfter(error));
     if (ending.state === 'completed') return { taskId: task.journal.taskId };
     if (ending.state === 'canceled') return closeAsCanceled(workflow);
-    throw failureOf(ending);
+    throw failureOf(ending, task);
   };
 }
 
@@ -88,6 +89,7 @@ function contextOf<Options>(
   request: ReceivedMessage,
   task: RunningTask,
 ): TaskContext<Options> {
+  const children = new Children();
   return {
     ...input,
     get taskId() {
@@ -101,6 +103,8 @@ function contextOf<Options>(
       task.askUntil(question, () => false, labels) as Promise<ReceivedMessage>,
     askUntil: (question, interrupted, labels) => task.askUntil(question, interrupted, labels),
     takeMessages: () => task.inbox.takeOthers(),
+    startChild: (child) => mayGoUnawaited(children.start(child)),
+    awaitTask: (taskId, until) => mayGoUnawaited(awaitTask(taskId, until)),
     note: (update) => task.note(update),
   };
 }
@@ -128,10 +132,16 @@ async function closeAsCanceled(workflow: CancellationScope): Promise<never> {
   throw new CancelledFailure(CANCELED.text);
 }
 
-function failureOf({ state, text }: Ending): ApplicationFailure {
+function failureOf({ state, text }: Ending, { live, phaseStart }: RunningTask): ApplicationFailure {
   const cause = text.startsWith(FAILURE_PREFIX) ? text.slice(FAILURE_PREFIX.length) : text;
   const type = state === 'rejected' ? 'TaskRejected' : 'TaskFailed';
-  const failure = ApplicationFailure.nonRetryable(cause, type);
+  const { phase } = live.labels;
+  const lead = phase !== undefined && state === 'failed' ? `The ${phase} phase failed: ` : '';
+  const hint =
+    lead && phaseStart?.phase === phase
+      ? ` (To redo this phase, Reset to event ${phaseStart?.eventId}.)`
+      : '';
+  const failure = ApplicationFailure.nonRetryable(lead + cause + hint, type);
   failure.stack = '';
   return failure;
 }

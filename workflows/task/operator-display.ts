@@ -4,20 +4,36 @@ import type { LiveStatus } from '../../src/domain/workflow-contract';
 
 const MAX_LABELS = 20;
 
+/** A workflow is started without attributes where they are not registered; using one would wedge it. */
+export function hasSearchAttributes(): boolean {
+  const key = { name: SEARCH_ATTRIBUTES.state, type: 'KEYWORD' } as const;
+  return workflowInfo().typedSearchAttributes.get(key) !== undefined;
+}
+
+function nameOf(label: string): string {
+  return /^[a-z]{1,60}$/i.test(label) ? label : asMarkdownText(label, 60);
+}
+
+/** Counts such as `{passed: 4, failed: 0}` read "4 passed, 0 failed". */
+function inWords(value: unknown): string {
+  if (typeof value === 'string') return value;
+  const entries = Array.isArray(value) ? [] : Object.entries(value ?? {});
+  const areCounts = entries.length > 0 && entries.every(([, count]) => typeof count === 'number');
+  return areCounts
+    ? entries.map(([name, count]) => `${String(count)} ${name}`).join(', ')
+    : JSON.stringify(value);
+}
+
 /** Shows where the task stands in the Temporal UI. */
 export function showToOperators({ state, text, labels }: LiveStatus): void {
   const rows = Object.entries(labels)
-    .filter(([, value]) => value !== undefined)
+    .filter(([, value]) => value !== undefined && value !== null)
     .slice(0, MAX_LABELS)
-    .map(([name, value]) => {
-      const shown = typeof value === 'string' ? value : JSON.stringify(value);
-      return `- ${asMarkdownText(name, 60)}: ${asMarkdownText(shown, 200)}`;
-    });
+    .map(([name, value]) => `- ${nameOf(name)}: ${asMarkdownText(inWords(value), 200)}`);
   setCurrentDetails([`**${state}** ${asMarkdownText(text, 1_000)}`, '', ...rows].join('\n'));
 
-  // A workflow is started without attributes where they are not registered; an upsert would wedge it.
+  if (!hasSearchAttributes()) return;
   const current = workflowInfo().typedSearchAttributes;
-  if (current.get({ name: SEARCH_ATTRIBUTES.state, type: 'KEYWORD' }) === undefined) return;
   const changed = keywordPairs({ state, phase: labels.phase, agentType: labels.agentType }).filter(
     ({ key, value }) => current.get(key) !== value,
   );

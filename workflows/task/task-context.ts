@@ -1,7 +1,9 @@
+import type { NewChild, TaskSummary } from '../../src/domain/child-task';
 import type { JsonObject } from '../../src/domain/json';
 import type { TaskLabels, TaskMetrics } from '../../src/domain/task';
 import type { NewArtifact } from '../../src/domain/task-writes';
 import type { ReceivedMessage, TaskInput } from '../../src/domain/workflow-contract';
+import type { ChildTask } from './children';
 
 export type { ArtifactContent, NewArtifact } from '../../src/domain/task-writes';
 
@@ -37,6 +39,15 @@ export interface TaskContext<Options = JsonObject> extends TaskInput<Options> {
 
   /** Messages sent while the task was working, each returned once. */
   takeMessages(): Promise<ReceivedMessage[]>;
+
+  /**
+   * Stores a task for the same caller and runs it as a child workflow, which a cancel reaches.
+   * `hash` names a `ChildPlan` in the blob store.
+   */
+  startChild(child: NewChild | { hash: string }): Promise<ChildTask>;
+
+  /** Waits until a task of the same caller has ended or, if `settled`, asks for input. */
+  awaitTask(taskId: string, until?: 'ended' | 'settled'): Promise<TaskSummary>;
 
   /** Sets labels and metrics to be stored with the next status, the last one included. */
   note(update: { labels?: TaskLabels; metrics?: TaskMetrics }): void;
