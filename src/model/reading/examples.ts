@@ -71,7 +71,21 @@ function allExamples(language: Language, request: string): Example[] {
       if (!found.has(key)) found.set(key, example);
     }
   }
-  return [...found.values()];
+  return withoutBaseCases([...found.values()], text);
+}
+
+/**
+ * A request may define a sequence by `f(1) = 3` and `f(n) = …`, and ask for an `f` that lists it.
+ * Where such a function's examples hold lists, its plain values belong to the definition.
+ */
+function withoutBaseCases(examples: Example[], text: string): Example[] {
+  const nameOf = ({ call }: Example): string => call.slice(0, call.indexOf('('));
+  const isList = ({ expected }: Example): boolean => expected.startsWith('[');
+  const defined = new Set(text.match(/(?<![\w$.])[\w$]+(?=\([a-z]\) *=[^=>])/g));
+  const listing = new Set(examples.filter(isList).map(nameOf));
+  return examples.filter(
+    (example) => isList(example) || !defined.has(nameOf(example)) || !listing.has(nameOf(example)),
+  );
 }
 
 /** The examples that a request states for `names`. Whatever is in doubt is left out. */

@@ -119,3 +119,9 @@ test.each(['typescript', 'python'] as const)(
     );
   },
 );
+
+test('the base case of a sequence is no example for the function that lists it', () => {
+  const recurrence = 'f(1) = 2\nf(n) = 2 * f(n - 1)\n';
+  expect(found(`${recurrence}f(3) = [2, 4, 8]`)).toEqual(['f(3) = [2, 4, 8]']);
+  expect(found(`${recurrence}f(3) = 8`)).toEqual(['f(1) = 2', 'f(3) = 8']);
+});
