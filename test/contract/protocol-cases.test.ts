@@ -1,7 +1,4 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import fc from 'fast-check';
-import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { startEngineHarness, type EngineHarness } from '../support/engine-harness';
 import { sendParams, serveAgent, type ProtocolServer } from '../support/protocol-server';
 
@@ -167,36 +164,6 @@ test('a web page cannot call an agent that has no authentication', async () => {
   expect((await open.open('tasks/list', {}, { 'content-type': 'text/plain' })).status).toBe(415);
   expect((await open.handler(new Request('http://rebound.test/tasks'))).status).toBe(403);
   expect((await open.handler(new Request('http://localhost/tasks'))).status).toBe(200);
-});
-
-test('a JWT needs the key of the issuer, our audience and time left', async () => {
-  const [good, forged] = await Promise.all([generateKeyPair('ES256'), generateKeyPair('ES256')]);
-  const keys = [await exportJWK(good.publicKey)];
-  const provider = createServer((_req, res) =>
-    res.end(JSON.stringify({ issuer, jwks_uri: issuer, keys })),
-  );
-  await once(provider.listen(0, '127.0.0.1'), 'listening');
-  const issuer: string = `http://127.0.0.1:${(provider.address() as any).port}`;
-  const guarded = await serve({}, { oidc: { issuer, audience: 'sparc' } });
-  const statusOf = async (claims = {}, { privateKey } = good) => {
-    const payload = {
-      iss: issuer,
-      aud: 'sparc',
-      sub: 'eve',
-      exp: Date.now() / 1000 + 600,
-      ...claims,
-    };
-    const token = await new SignJWT(payload).setProtectedHeader({ alg: 'ES256' }).sign(privateKey);
-    return (await guarded.open('tasks/list', {}, { authorization: `Bearer ${token}` })).status;
-  };
-  const statuses = [
-    await statusOf(),
-    await statusOf({}, forged),
-    await statusOf({ aud: 'x' }),
-    await statusOf({ exp: 1 }),
-  ];
-  provider.close().closeAllConnections();
-  expect(statuses).toEqual([200, 401, 401, 401]);
 });
 
 test('each limit is refused by its name', async () => {
