@@ -301,7 +301,7 @@ describe('the Temporal UI', () => {
     });
     const { currentDetails } = await h.handle(started).query<any>('__temporal_workflow_metadata');
     expect(currentDetails).toBe(
-      '**input-required** `Which colour?`\n\n- `agentType`: `coder`\n- `phase`: `ask`',
+      '**input-required** `Which colour?`\n\n- agentType: `coder`\n- phase: `ask`',
     );
   });
 

@@ -1,4 +1,4 @@
-import { CancellationScope, condition } from '@temporalio/workflow';
+import { CancellationScope } from '@temporalio/workflow';
 import { BudgetExceeded } from '../../src/domain/sparc/budget';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
 import { commandIn } from '../../src/domain/sparc/replies';
@@ -7,6 +7,7 @@ import { quick } from './activities';
 import type { Job } from './job';
 import type { StandingArtifacts } from './standing-artifacts';
 import type { Steering } from './steering';
+import { withinTimeBudget } from './time-budget';
 
 export type PhaseWork = (job: Job) => Promise<void>;
 
@@ -51,7 +52,6 @@ export class PhaseLoop {
     const { job, steering } = this;
     job.enter(phase);
     if (steering.hasOrder()) return undefined;
-    const started = Date.now();
     const scope = new CancellationScope();
     let settled = false;
     const working = scope
@@ -64,13 +64,10 @@ export class PhaseLoop {
 
     let inTime: boolean;
     try {
-      const timeLeft = Math.max(1, job.meter.millisecondsLeft);
-      const summary = `time budget, in ${phase}`;
-      inTime = await condition(() => settled || steering.hasOrder(), timeLeft, { summary });
+      inTime = await withinTimeBudget(job, () => settled || steering.hasOrder());
     } finally {
       scope.cancel();
       await working;
-      job.meter.add(phase, { durationMs: Date.now() - started });
     }
 
     if (!inTime) throw new BudgetExceeded('maxSeconds', job.options.budget);

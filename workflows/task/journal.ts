@@ -1,13 +1,20 @@
-import { CancellationScope, proxyLocalActivities } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  type LocalActivityOptions,
+  proxyLocalActivities,
+} from '@temporalio/workflow';
 import type { TaskActivities } from '../../activities/task-activities';
 import type { Ending, Receipt, TaskWrite } from '../../src/domain/task-writes';
+import { summaryOf } from './operator-display';
 import { Turns } from './turns';
 
 // With no limit on attempts, a task waits out an outage of the database.
-export const taskActivities = proxyLocalActivities<TaskActivities>({
+const OPTIONS: LocalActivityOptions = {
   startToCloseTimeout: '30 seconds',
   retry: { initialInterval: '50ms', maximumInterval: '2 seconds' },
-});
+};
+
+export const taskActivities = proxyLocalActivities<TaskActivities>(OPTIONS);
 
 /** A run's line to the store. Calls go out in order, and a cancel never cuts one short. */
 export class Journal {
@@ -33,7 +40,8 @@ export class Journal {
 
   write(write: TaskWrite): Promise<Receipt> {
     return this.call(async (carry) => {
-      const receipt = await taskActivities.writeToTask(write, carry);
+      const named = proxyLocalActivities<TaskActivities>({ ...OPTIONS, summary: summaryOf(write) });
+      const receipt = await named.writeToTask(write, carry);
       if (write.kind === 'artifact') this.published.add(write.artifact.name);
       return receipt;
     });

@@ -1,8 +1,12 @@
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { asMarkdownText, keywordPairs, SEARCH_ATTRIBUTES } from '../../src/domain/operator-view';
+import type { TaskWrite } from '../../src/domain/task-writes';
 import type { LiveStatus } from '../../src/domain/workflow-contract';
 
 const MAX_LABELS = 20;
+const SUMMARY_BYTES = 80;
+/** Text in which Markdown finds no link, image or HTML. */
+const PLAIN = /^(?!.*www\.)[\w ,:;.'"()…-]*$/i;
 
 /** A workflow is started without attributes where they are not registered; using one would wedge it. */
 export function hasSearchAttributes(): boolean {
@@ -22,6 +26,14 @@ function inWords(value: unknown): string {
   return areCounts
     ? entries.map(([name, count]) => `${String(count)} ${name}`).join(', ')
     : JSON.stringify(value);
+}
+
+/** Names a write in the timeline, which then reads as the task's log. */
+export function summaryOf(write: TaskWrite): string {
+  const text = write.kind === 'artifact' ? String(write.artifact.name) : write.text;
+  const quoted = asMarkdownText(text, SUMMARY_BYTES);
+  const bare = quoted.slice(1, -1);
+  return PLAIN.test(bare) ? bare : quoted;
 }
 
 /** Shows where the task stands in the Temporal UI. */

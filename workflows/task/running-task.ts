@@ -1,4 +1,4 @@
-import { CancellationScope, CancelledFailure, condition } from '@temporalio/workflow';
+import { CancellationScope, CancelledFailure, condition, workflowInfo } from '@temporalio/workflow';
 import type { TaskLabels, TaskMetrics, TaskState } from '../../src/domain/task';
 import {
   type Ending,
@@ -18,6 +18,8 @@ export class RunningTask {
   readonly journal: Journal;
   readonly inbox: Inbox;
   live: LiveStatus = { state: 'submitted', text: '', labels: {} };
+  /** The phase that the task is in, and the event from which a Reset would repeat it. */
+  phaseStart?: { phase: string; eventId: number };
   private labels: TaskLabels = {};
   private metrics?: TaskMetrics;
   private heldBackText?: string;
@@ -61,6 +63,11 @@ export class RunningTask {
 
   async status(text: string, labels?: TaskLabels): Promise<void> {
     this.note({ labels });
+    const { phase } = this.labels;
+    if (phase !== undefined && phase !== this.phaseStart?.phase) {
+      // History ends with the start of this workflow task. The next event will be its completion.
+      this.phaseStart = { phase, eventId: workflowInfo().historyLength + 1 };
+    }
     if (this.inbox.openQuestion !== undefined) this.heldBackText = text;
     else await this.write(this.statusWrite(`status-${this.next('status')}`, 'working', text));
   }
