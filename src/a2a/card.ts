@@ -67,8 +67,10 @@ function securityOf(site: CardSite, form: Wire['form']): JsonObject {
 }
 
 function interfacesOf(site: CardSite, form: Wire['form']): JsonObject {
+  // A slash after a bare origin, and none after a path: Fastify routes /agent and /agent/ apart.
+  const rpcUrl = new URL(site.url).href;
   const bindings = [
-    { url: `${site.url}/`, transport: 'JSONRPC' },
+    { url: rpcUrl, transport: 'JSONRPC' },
     { url: site.url, transport: 'HTTP+JSON' },
   ];
   const supportedInterfaces = ['1.0', '0.3'].flatMap((protocolVersion) =>
@@ -77,7 +79,7 @@ function interfacesOf(site: CardSite, form: Wire['form']): JsonObject {
   if (form === 'proto') return { supportedInterfaces };
   return {
     protocolVersion: '0.3.0',
-    url: `${site.url}/`,
+    url: rpcUrl,
     preferredTransport: 'JSONRPC',
     additionalInterfaces: bindings,
     supportsAuthenticatedExtendedCard: site.hasExtendedCard,
