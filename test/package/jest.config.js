@@ -1,0 +1,13 @@
+const { projects } = require('../../jest.config');
+
+const { transform, transformIgnorePatterns } = projects[0];
+
+module.exports = {
+  rootDir: '../..',
+  testEnvironment: 'node',
+  testMatch: ['<rootDir>/test/package/*.test.ts'],
+  testTimeout: 900_000,
+  maxWorkers: 1,
+  transform,
+  transformIgnorePatterns,
+};
