@@ -30,16 +30,24 @@ export class Steering {
   private order?: Order;
 
   constructor() {
-    setHandler(defineSignal<[unknown]>(SIGNALS.setPhase), (signal) => {
-      const order = orderIn(signal);
-      if (order?.phase) this.order = order;
-      else log.warn(`Ignored a setPhase signal. Send one of: ${PHASES.join(', ')}.`);
-    });
-    setHandler(defineSignal<[unknown]>(SIGNALS.retry), (signal) => {
-      const order = orderIn(signal);
-      if (order && this.waiting) this.order = order;
-      else log.warn('Ignored a retry signal. It needs a paused task, and a known phase or none.');
-    });
+    setHandler(
+      defineSignal<[unknown]>(SIGNALS.setPhase),
+      (signal) => {
+        const order = orderIn(signal);
+        if (order?.phase) this.order = order;
+        else log.warn(`Ignored a setPhase signal. Send one of: ${PHASES.join(', ')}.`);
+      },
+      { description: 'Moves the task to a phase. Data: "architecture"' },
+    );
+    setHandler(
+      defineSignal<[unknown]>(SIGNALS.retry),
+      (signal) => {
+        const order = orderIn(signal);
+        if (order && this.waiting) this.order = order;
+        else log.warn('Ignored a retry signal. It needs a paused task, and a known phase or none.');
+      },
+      { description: 'Redoes the phase of a paused task. Data: none, or "guidance"' },
+    );
   }
 
   readonly hasOrder = (): boolean => this.order !== undefined;

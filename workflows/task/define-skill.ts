@@ -56,8 +56,12 @@ export function defineSkill<Options = JsonObject>(
 
     // No default handler: a signal that the body handles stays buffered until the body asks for it.
     setHandler(defineQuery<LiveStatus>(STATUS_QUERY), () => task.live);
-    setHandler(defineSignal<[unknown]>(SIGNALS.cancel), (signal) => task.cancel(signal));
-    setHandler(defineSignal<[unknown]>(SIGNALS.message), (signal) => task.inbox.receive(signal));
+    setHandler(defineSignal<[unknown]>(SIGNALS.cancel), (signal) => task.cancel(signal), {
+      description: 'Cancels the task. Data: none',
+    });
+    setHandler(defineSignal<[unknown]>(SIGNALS.message), (signal) => task.inbox.receive(signal), {
+      description: 'Answers or guides the task. Data: "approve", or any other text',
+    });
 
     let wanted: Ending;
     try {
