@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, existsSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHUNK_REFACTORED, CHUNK_REQUEST } from '../support/scripted-model';
 import { emptyProject, MANIFEST, ROOT, type Project } from './project';
@@ -22,8 +22,10 @@ beforeAll(async () => {
 });
 afterAll(() => project.remove());
 
-const evaluate = async (source: string) =>
-  JSON.parse(await project.run([process.execPath, '-e', source]));
+async function evaluate(source: string) {
+  writeFileSync(project.path('script.cjs'), source);
+  return JSON.parse(await project.run([process.execPath, 'script.cjs']));
+}
 
 describe('installed alone', () => {
   test('it runs the main job', async () => {
@@ -53,7 +55,7 @@ describe('installed alone', () => {
     ['agent', /@nestjs|fastify/],
   ])('durable-sparc/%s loads no more than it needs', async (entry, unwanted) => {
     const loaded: string[] = await evaluate(
-      `require('durable-sparc/${entry}'); console.log(JSON.stringify(Object.keys(require.cache)))`,
+      `require('durable-sparc/${entry}'); console.log(JSON.stringify(Object.keys(require.cache).slice(1)))`,
     );
     expect(loaded.length).toBeGreaterThan(0);
     expect(loaded.filter((file) => unwanted.test(file))).toEqual([]);
