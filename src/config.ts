@@ -197,7 +197,8 @@ function readAgent(read: SettingsReader): AgentSettingsInput {
     limits: {
       maxJsonDepth: read.integer('SPARC_MAX_JSON_DEPTH', 8, 1000),
       maxBatchCalls: read.integer('SPARC_MAX_BATCH_CALLS'),
-      maxBatchtoolsItems: read.integer('SPARC_MAX_BATCHTOOLS_ITEMS'),
+      // A batch is one workflow, and Temporal ends a history at 51,200 events.
+      maxBatchtoolsItems: read.integer('SPARC_MAX_BATCHTOOLS_ITEMS', 1, 500),
       maxMemoryValueBytes: read.integer('SPARC_MAX_MEMORY_VALUE_BYTES'),
       maxRequestsPerMinute: read.integer('SPARC_MAX_REQUESTS_PER_MINUTE'),
       maxLiveTasks: read.integer('SPARC_MAX_LIVE_TASKS'),

@@ -23,7 +23,7 @@ export interface MeasuredTask {
 }
 
 export interface AnalysisActivities {
-  measureTask(taskId: string): Promise<MeasuredTask>;
+  measureTask(taskId: string, options: { remeasure: boolean }): Promise<MeasuredTask>;
   /** Gives the hash of the finished `Analysis`. */
   addReview(hash: string, review: StoredDraft): Promise<string>;
 }
@@ -62,7 +62,7 @@ async function readLines(
 export function createAnalysisActivities(deps: SparcDependencies): AnalysisActivities {
   const { store } = deps;
   return {
-    measureTask: (taskId) =>
+    measureTask: (taskId, { remeasure }) =>
       whileHeartbeating(async (signal) => {
         const files = await TaskFiles.open(store);
         const delivery = await readDelivery(store, files, taskId);
@@ -71,8 +71,9 @@ export function createAnalysisActivities(deps: SparcDependencies): AnalysisActiv
         const lines = await readLines(files, entries.slice(0, MOST_FILES));
         if (lines.size === 0) throw unsuitable(`Task ${taskId} has no text artifact to analyse.`);
 
+        const record = remeasure ? undefined : evidence;
         const { measured = null, claims = [] } = code
-          ? await measureDelivery(deps, files, delivery, code, signal)
+          ? await measureDelivery(deps, files, { delivery, stored: code, record }, signal)
           : {};
         // A compiler may point just past the last line.
         const findings = claims.flatMap((claim) => {

@@ -1,14 +1,14 @@
 import { type Claim, claimsAboutCode, linesOf } from '../../src/domain/batch/findings';
+import { recordedCoverage, recordedRun } from '../../src/domain/batch/recorded';
 import type { CodeMeasurement, Measurement } from '../../src/domain/batch/results';
-import type { TestOutline } from '../../src/domain/ports/author';
-import type { Coverage, Sandbox, TestRun } from '../../src/domain/ports/sandbox';
-import { tally } from '../../src/domain/sparc/gates';
+import type { SourceReader } from '../../src/domain/ports/author';
+import type { Sandbox } from '../../src/domain/ports/sandbox';
+import type { Evidence } from '../../src/domain/sparc/evidence';
 import type { Language } from '../../src/domain/sparc/language';
 import type { SparcDependencies } from '../sparc/dependencies';
 import type { TaskFiles } from '../sparc/task-files';
 import type { Delivery, StoredCode } from './delivery';
-
-const FAILURES_LISTED = 50;
+import { runSuite, type Suite, type SuiteRun, widenCoverage } from './suite-runs';
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
@@ -35,67 +35,46 @@ export async function measureCode(
   };
 }
 
-/** A line is uncovered when no suite reaches it. */
-function united(coverages: Coverage[]): Coverage | null {
-  const [first] = coverages;
-  if (!first) return null;
-  const missed = coverages.map(({ uncoveredLines }) => new Set(uncoveredLines));
-  const uncoveredLines = first.uncoveredLines.filter((line) => missed.every((s) => s.has(line)));
-  return { covered: first.total - uncoveredLines.length, total: first.total, uncoveredLines };
+/** Tests that the task set aside stay so. */
+function readSuites(
+  reader: SourceReader,
+  files: TaskFiles,
+  { brief: { language }, suites, disputed }: Delivery,
+  code: string,
+): Promise<Suite[]> {
+  return Promise.all(
+    suites.map(async (suite) => {
+      const source = await files.read(suite.hash);
+      const setsAside = suite.kind === 'generated-tests' && disputed.length > 0;
+      const tests = setsAside ? reader.removeTests(language, source, disputed) : source;
+      return { ...suite, source, program: { language, code, tests } };
+    }),
+  );
 }
 
-/** A test that cannot be found in the source, such as one named in a loop, is put on line 1. */
-function failuresOf(file: string, tests: string, run: TestRun, outlines: TestOutline[]): Claim[] {
-  const claim = (line: number, message: string): Claim => ({
-    kind: 'failing-test',
-    file,
-    line,
-    message,
-  });
-  if (run.outcome !== 'finished') {
-    return [claim(1, `The tests did not finish: ${run.problem ?? run.outcome}`)];
-  }
-  return run.cases
-    .filter(({ status }) => status === 'failed')
-    .slice(0, FAILURES_LISTED)
-    .map(({ name, message = 'no reason was given' }) => {
-      const source = outlines.find((outline) => outline.name === name)?.source.trim();
-      const start = source ? Math.max(0, tests.indexOf(source)) : 0;
-      return claim(linesOf(tests.slice(0, start + 1)).length, `"${name}" fails: ${message}`);
-    });
-}
-
-/** Runs every frozen suite on the delivered code. Tests that were set aside stay so. */
+/** The sandbox runs only what `record` has not measured on the same bytes. */
 export async function measureDelivery(
   { sandbox, author: { reader } }: SparcDependencies,
   files: TaskFiles,
-  { brief: { language }, suites, disputed }: Delivery,
-  stored: StoredCode,
+  { delivery, stored, record }: { delivery: Delivery; stored: StoredCode; record?: Evidence },
   signal: AbortSignal,
 ): Promise<{ measured: Measurement; claims: Claim[] }> {
   const code = await files.read(stored.hash);
-  const running = suites.map(async ({ kind, file, hash }) => {
-    const whole = await files.read(hash);
-    const setsAside = kind === 'generated-tests' && disputed.length > 0;
-    const tests = setsAside ? reader.removeTests(language, whole, disputed) : whole;
-    const program = { language, code, tests };
-    const [run, coverage] = await Promise.all([
-      sandbox.runTests(program, signal),
-      sandbox.measureCoverage(program, signal),
-    ]);
-    const counts = tally(run);
-    const outlines = counts.failed > 0 ? reader.outlineTests(language, whole) : [];
-    return {
-      suite: { file, kind, outcome: run.outcome, ...counts },
-      coverage,
-      failures: failuresOf(file, whole, run, outlines),
-    };
-  });
-  const [ofCode, runs] = await Promise.all([
-    measureCode(sandbox, language, stored, code),
-    Promise.all(running),
+  const suites = await readSuites(reader, files, delivery, code);
+  const known = record && recordedCoverage(record);
+  // The generated tests come last among the suites, and tend to reach the most.
+  const unmeasured = suites.filter(({ kind }) => !known || kind !== 'generated-tests').reverse();
+  const [ofCode, coverage, runs] = await Promise.all([
+    measureCode(sandbox, delivery.brief.language, stored, code),
+    widenCoverage(sandbox, known, unmeasured, signal),
+    Promise.all(
+      suites.map(async (suite): Promise<SuiteRun> => {
+        const measured = record && recordedRun(record, suite.hash);
+        return measured ? { measured, failures: [] } : runSuite(sandbox, reader, suite, signal);
+      }),
+    ),
   ]);
-  const ran = runs.map(({ suite }) => suite);
+  const ran = runs.map((run) => run.measured);
   const measured: Measurement = {
     ...ofCode,
     tests: {
@@ -104,8 +83,8 @@ export async function measureDelivery(
       skipped: sum(ran.map(({ skipped }) => skipped)),
       suites: ran,
     },
-    coverage: united(runs.flatMap(({ coverage }) => coverage ?? [])),
+    coverage: coverage ? { ...coverage, recorded: coverage === known } : null,
   };
-  const failures = runs.flatMap((each) => each.failures);
+  const failures = runs.flatMap((run) => run.failures);
   return { measured, claims: [...failures, ...claimsAboutCode(measured)] };
 }

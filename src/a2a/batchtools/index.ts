@@ -53,9 +53,9 @@ export function batchtoolsExtension(services: AgentServices): Extension {
     methods: {
       'batchtools/execute': async (params, call) => {
         const given = readExecuteParams(params, settings.limits.maxBatchtoolsItems);
-        const { operation, concurrency } = given;
+        const { operation, concurrency, remeasure } = given;
         const items = await admitItems(services, given, call);
-        const task = await start(call.caller, { operation, concurrency, items });
+        const task = await start(call.caller, { operation, concurrency, remeasure, items });
         if (!given.blocking) return call.wire.task(reader.show(task));
         await watcher.untilSettled(task, call.signal);
         return resultOf(task);

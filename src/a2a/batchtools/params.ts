@@ -18,6 +18,7 @@ class ExecuteDto {
 
 class ConfigurationDto {
   @IsOptional() @IsCount(1) concurrency: number = DEFAULT_CONCURRENCY;
+  @IsOptional() @IsFlag() remeasure: boolean = false;
   @IsOptional() @IsFlag() blocking?: boolean;
   @IsOptional() @IsFlag() returnImmediately?: boolean;
 }
@@ -33,6 +34,7 @@ export interface ExecuteParams {
   operation: Operation;
   items: GivenItem[];
   concurrency: number;
+  remeasure: boolean;
   blocking: boolean;
 }
 
@@ -60,6 +62,7 @@ export function readExecuteParams(params: unknown, maxItems: number): ExecutePar
     operation,
     items: tasks.map((item, index) => readItem(item, `tasks[${index}]`, operation)),
     concurrency: Math.min(given.concurrency, tasks.length),
+    remeasure: given.remeasure,
     blocking: given.blocking ?? !given.returnImmediately,
   };
 }

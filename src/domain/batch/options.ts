@@ -16,6 +16,8 @@ export type BatchItem = { taskId: string } | { planHash: string };
 export interface BatchOptions {
   operation: Operation;
   concurrency: number;
+  /** Analysis runs the tests again, even where a task's evidence holds the result. */
+  remeasure: boolean;
   items: BatchItem[];
 }
 

@@ -27,6 +27,8 @@ export interface SuiteMeasurement {
   passed: number;
   failed: number;
   skipped: number;
+  /** Taken from the task's evidence, where the same bytes had been run. */
+  recorded: boolean;
 }
 
 export interface CodeMeasurement {
@@ -43,7 +45,7 @@ export interface CodeMeasurement {
 export interface Measurement extends CodeMeasurement {
   tests: { passed: number; failed: number; skipped: number; suites: SuiteMeasurement[] };
   /** What any of the suites reaches. Null when none ran to its end. */
-  coverage: Coverage | null;
+  coverage: (Coverage & { recorded: boolean }) | null;
 }
 
 export interface Analysis {
