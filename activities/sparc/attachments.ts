@@ -16,6 +16,7 @@ export interface Attachments {
 }
 
 const MOST_TEST_FILES = 20;
+const OTHER_TEST_NAME = /(?:^|[._-])(?:spec|tests?)\.(?:[cm]?[jt]sx?|py)$/i;
 
 const baseName = (path: string): string => path.trim().split(/[\\/]/).at(-1) ?? path;
 
@@ -36,6 +37,9 @@ export async function readAttachments(
     }
     if (found.callerTests.some((other) => other.name === name)) {
       throw new PermanentError(`two test files are named ${name}. Rename one.`);
+    }
+    if (!isCallerTest(name) && OTHER_TEST_NAME.test(name)) {
+      found.notices.push(`${name} was not run: name tests *.test.ts, *.test.js or test_*.py.`);
     }
     const group = isCallerTest(name) ? found.callerTests : found.attachments;
     group.push({ name, text: { hash: await files.put(text) } });

@@ -109,7 +109,11 @@ export function createEvidenceActivities(deps: SparcDependencies): EvidenceActiv
           sandbox.measureMutation(program, { maxSeconds: MUTATION_SECONDS }, signal),
         ]);
         return {
-          coverage: coverage && { coveredLines: coverage.covered, totalLines: coverage.total },
+          coverage: coverage && {
+            coveredLines: coverage.covered,
+            totalLines: coverage.total,
+            uncoveredLines: coverage.uncoveredLines,
+          },
           mutation: mutation && { ...mutation, survived: mutation.survived.length },
         };
       }),

@@ -43,7 +43,7 @@ export interface Dispute {
 }
 
 export interface Strength {
-  coverage?: { coveredLines: number; totalLines: number };
+  coverage?: { coveredLines: number; totalLines: number; uncoveredLines: number[] };
   mutation?: { killed: number; survived: number; notTried: number };
 }
 

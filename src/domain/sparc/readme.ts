@@ -44,21 +44,26 @@ function requirementTable({ requirements, tests, evidence }: ReadmeSources): str
   const links = tests
     .filter(({ name }) => !disputed.has(name))
     .map(({ name }) => ({ name, to: requirementsOf(name, words) }));
+  const titles = requirements.map((text, index) => cell(`R${index + 1}. ${text}`));
   const row = (title: string, matching: typeof links): string =>
-    `| ${cell(title)} | ${matching.map(({ name }) => cell(name)).join('; ') || 'none by name'} |`;
+    `| ${title} | ${matching.map(({ name }) => cell(name)).join('; ') || 'none by name'} |`;
+  const table = (note: string, rows: string[]): string =>
+    [`${note}\n`, '| Requirement | Tests |', '| --- | --- |', ...rows].join('\n');
+
   const unlinked = links.filter(({ to }) => !to.some((index) => index in requirements));
-  return [
-    'Tests are matched to requirements by their names.\n',
-    '| Requirement | Tests |',
-    '| --- | --- |',
-    ...requirements.map((text, index) =>
+  if (links.length > 0 && unlinked.length === links.length) {
+    const note = "The tests' names cite no requirement, so they were not matched one by one.";
+    return table(note, [row(titles.join('<br>'), links)]);
+  }
+  return table('Tests are matched to requirements by their names.', [
+    ...titles.map((title, index) =>
       row(
-        `R${index + 1}. ${text}`,
+        title,
         links.filter(({ to }) => to.includes(index)),
       ),
     ),
     ...(unlinked.length > 0 ? [row('The request as a whole', unlinked)] : []),
-  ].join('\n');
+  ]);
 }
 
 const quoted = (file: string): string =>
