@@ -1,11 +1,9 @@
-import { createHash } from 'node:crypto';
 import type { TestOutline } from '../../src/domain/ports/author';
 import type { TestRun } from '../../src/domain/ports/sandbox';
-import { shapeOf } from '../../src/domain/sparc/code-shape';
 import type { EvidenceRun } from '../../src/domain/sparc/evidence';
 import { judgeGreen, tally, type GreenResult, type RedProof } from '../../src/domain/sparc/gates';
 import type { Language } from '../../src/domain/sparc/language';
-import type { FrozenSuite, Objection, SuiteResult, Trial } from '../../src/domain/sparc/trial';
+import type { FrozenSuite, SuiteResult, Trial } from '../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../heartbeat';
 import type { SparcDependencies } from './dependencies';
 import { TaskFiles } from './task-files';
@@ -34,7 +32,6 @@ interface SuiteRun {
 
 const FAILURES_SHOWN = 4;
 const SOURCE_SHOWN = 600;
-const VALUE_KEPT = 200;
 
 function resultOf({ suite, proof, run, judged }: SuiteRun): SuiteResult {
   const names = [...new Set([...proof.tests, ...run.cases.map(({ name }) => name)])];
@@ -44,17 +41,6 @@ function resultOf({ suite, proof, run, judged }: SuiteRun): SuiteResult {
     green: judged.green,
     failing: names.flatMap((name, index) => (failing.has(name) ? [index] : [])),
   };
-}
-
-function objectionsOf({ suite, run, judged }: SuiteRun): Objection[] {
-  if (suite.kind !== 'generated-tests') return [];
-  // A value too long to keep whole cannot show that two candidates agree.
-  const whole = (value?: string): string | undefined =>
-    value !== undefined && value.length <= VALUE_KEPT && !judged.problem ? value : undefined;
-  return judged.failing.map((test) => {
-    const { expected, actual } = run.cases.find(({ name }) => name === test) ?? {};
-    return { test, expected: whole(expected), actual: whole(actual) };
-  });
 }
 
 /** Each failure as a first line, followed by the test's source. */
@@ -110,9 +96,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
         return {
           candidate,
           codeHash,
-          shape: createHash('sha256').update(shapeOf(code)).digest('hex').slice(0, 16),
           results: runs.map(resultOf),
-          objections: runs.flatMap(objectionsOf),
           passed: runs.reduce(
             (sum, { run, judged }) => sum + (judged.problem ? 0 : tally(run).passed),
             0,

@@ -1,6 +1,4 @@
 import type { StoredDraft } from '../../activities/sparc/drafting';
-import { disputesByAgreement } from '../../src/domain/sparc/disputes';
-import { disputeAllowance } from '../../src/domain/sparc/gates';
 import { isGreen, type Trial } from '../../src/domain/sparc/trial';
 import { report, type Bench } from './bench';
 import type { Job } from './job';
@@ -32,7 +30,7 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
     bench.keepIfBest(trial);
     drawn.push(trial);
 
-    const result = (await settleDisputes(job, bench, drawn)) ?? (await repairs.whileGaining(trial));
+    const result = await repairs.whileGaining(trial);
     if (isGreen(result)) return accept(job, bench, await repairs.ofTypeErrors(result));
   }
 
@@ -67,28 +65,6 @@ async function* candidates(job: Job, bench: Bench): AsyncGenerator<[number, Stor
     for (const draw of draws) if (draw.status === 'rejected') throw draw.reason;
     next += numbers.length;
   }
-}
-
-/** Sets aside the generated tests that the candidates outvote, and runs a witness without them. */
-async function settleDisputes(job: Job, bench: Bench, drawn: Trial[]): Promise<Trial | undefined> {
-  // Given tests that even a stub passes cannot vouch for a witness.
-  const canVouch = bench.suites.some(({ kind, isRed }) => isRed && kind !== 'generated-tests');
-  if (!canVouch || drawn.some(isGreen)) return undefined;
-  const allowance = disputeAllowance(bench.generated?.testCount ?? 0) - bench.disputed.length;
-  const agreement = disputesByAgreement(drawn, allowance);
-  if (!agreement) return undefined;
-
-  const { disputes, witness } = agreement;
-  bench.disputed.push(...disputes);
-  const trial = await bench.run('green', witness.candidate, witness.codeHash);
-  if (!isGreen(trial)) {
-    bench.disputed.splice(-disputes.length);
-    return undefined;
-  }
-  for (const { test, reason } of disputes) {
-    await job.say('dispute', `TDD Green Phase: set aside "${test}". ${reason}`);
-  }
-  return trial;
 }
 
 async function accept(job: Job, bench: Bench, trial: Trial): Promise<Trial> {

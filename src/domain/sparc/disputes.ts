@@ -1,9 +1,5 @@
 import type { Check, TestOutline } from '../ports/author';
 import type { Dispute } from './evidence';
-import type { Trial } from './trial';
-
-/** Candidates that must differ from each other, and agree, to outvote a generated test. */
-export const WITNESSES = 3;
 
 export interface SourcedCheck extends Check {
   /** Who says so, as in "the request". */
@@ -36,40 +32,4 @@ export function disputesByEvidence(tests: TestOutline[], stronger: SourcedCheck[
     }
     return [];
   });
-}
-
-function testifies(trial: Trial, allowance: number): boolean {
-  const stronger = trial.results.filter(({ kind }) => kind !== 'generated-tests');
-  return (
-    stronger.length > 0 &&
-    stronger.every(({ green }) => green) &&
-    trial.objections.length > 0 &&
-    trial.objections.length <= allowance &&
-    trial.objections.every(({ actual }) => actual !== undefined)
-  );
-}
-
-/**
- * Generated tests that are outvoted: candidates that really differ pass the stronger evidence and
- * every other test, and return one and the same value against them.
- */
-export function disputesByAgreement(
-  drawn: Trial[],
-  allowance: number,
-): { disputes: Dispute[]; witness: Trial } | undefined {
-  const camps = new Map<string, Map<string, Trial>>();
-  for (const trial of drawn.filter((each) => testifies(each, allowance))) {
-    const testimony = JSON.stringify(trial.objections);
-    const camp = camps.get(testimony) ?? new Map<string, Trial>();
-    camps.set(testimony, camp);
-    if (!camp.has(trial.shape)) camp.set(trial.shape, trial);
-    const [witness] = camp.values();
-    if (!witness || camp.size < WITNESSES) continue;
-    const disputes = witness.objections.map(({ test, expected, actual }) => ({
-      test,
-      reason: `It expects ${expected}, but ${camp.size} different candidates that pass everything else return ${actual}.`,
-    }));
-    return { disputes, witness };
-  }
-  return undefined;
 }

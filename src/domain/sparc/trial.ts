@@ -18,22 +18,12 @@ export interface SuiteResult {
   failing: number[];
 }
 
-/** A failing generated test, and the value that the code gave where the test compared two. */
-export interface Objection {
-  test: string;
-  expected?: string;
-  actual?: string;
-}
-
 /** One program run against every frozen suite. */
 export interface Trial {
   candidate: number;
   codeHash: string;
-  /** The same for programs that differ only in names, comments and layout. */
-  shape: string;
   /** In the order of the suites. */
   results: SuiteResult[];
-  objections: Objection[];
   passed: number;
   failed: number;
   typeProblems: number;

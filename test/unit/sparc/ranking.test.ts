@@ -1,14 +1,12 @@
 import fc from 'fast-check';
-import { disputesByAgreement, WITNESSES } from '../../../src/domain/sparc/disputes';
 import { isBetter, isGreen, losesGround, type Trial } from '../../../src/domain/sparc/trial';
 
-function trialOf(examples: number[], generated: number[], rest: Partial<Trial> = {}): Trial {
+function trialOf(examples: number[], generated: number[]): Trial {
   const results = [
     { kind: 'examples' as const, failing: examples, green: examples.length === 0 },
     { kind: 'generated-tests' as const, failing: generated, green: generated.length === 0 },
   ];
-  const objections = generated.map((id) => ({ test: `t${id}`, expected: '1', actual: '2' }));
-  return { results, objections, shape: '', ...rest } as Trial;
+  return { results } as Trial;
 }
 
 const failing = fc.subarray([0, 1, 2]);
@@ -33,27 +31,5 @@ describe('the ranking of attempts', () => {
   it('lets no gain excuse a broken test of the same rank', () => {
     expect(losesGround(trialOf([], [0, 1]), trialOf([], [2]))).toBe(true);
     expect(losesGround(trialOf([0, 1], []), trialOf([2], []))).toBe(true);
-  });
-});
-
-describe('a vote against a generated test', () => {
-  const witnesses = (change: (index: number) => Trial | undefined = () => undefined) =>
-    Array.from({ length: WITNESSES }, (_, i) => change(i) ?? trialOf([], [0], { shape: `${i}` }));
-  const withFirst = (trial: Trial) => witnesses((index) => (index === 0 ? trial : undefined));
-  const giving = (actual?: string) => ({ objections: [{ test: 't0', expected: '1', actual }] });
-
-  it('is won by enough different programs', () => {
-    expect(disputesByAgreement(witnesses(), 1)!.disputes).toMatchObject([{ test: 't0' }]);
-  });
-
-  it.each([
-    ['are too few', witnesses().slice(1)],
-    ['have one shape', witnesses(() => trialOf([], [0]))],
-    ['fail an example', withFirst(trialOf([0], [0]))],
-    ['give different values', withFirst(trialOf([], [0], giving('3')))],
-    ['all throw', witnesses((i) => trialOf([], [0], { shape: `${i}`, ...giving() }))],
-    ['object to too many', witnesses((i) => trialOf([], [0, 1], { shape: `${i}` }))],
-  ])('is lost when the witnesses %s', (_, drawn) => {
-    expect(disputesByAgreement(drawn, 1)).toBeUndefined();
   });
 });
