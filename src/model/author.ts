@@ -1,7 +1,7 @@
 import type { Answerer, Question } from '../domain/ports/answerer';
 import type { Author, SourceReader } from '../domain/ports/author';
 import type { Model, ModelProfile } from '../domain/ports/model';
-import { readDraft } from './drafts';
+import { endsInCode, readDraft } from './drafts';
 import { backgroundOf, CHARACTERS_PER_TOKEN, paragraphs, SYSTEM } from './prompts/background';
 import { guidedPrompt } from './prompts/guided-prompts';
 import { openPrompt } from './prompts/open-prompts';
@@ -79,7 +79,8 @@ export function createAuthor(model: Model): Author & Answerer {
       }));
       const whole = prompt.finish?.(prefix + reply.text, confidence) ?? prefix + reply.text;
       const target = { language: brief.language, names: subject.names };
-      const { notice, ...draft } = readDraft(assignment.step, whole, reply.cutOff, target);
+      const cut = { cutOff: reply.cutOff, inCode: endsInCode(prefix + reply.text) };
+      const { notice, ...draft } = readDraft(assignment.step, whole, cut, target);
       return {
         ...draft,
         notices: [...background.notices, ...(notice ? [notice] : [])],

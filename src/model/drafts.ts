@@ -34,10 +34,16 @@ function proseIn(reply: string, cutOff: boolean, step: ModelStep): ReadDraft {
   };
 }
 
+/** Whether a cut may have taken part of a file, and not just the prose after its fence. */
+export function endsInCode(reply: string): boolean {
+  const fences = reply.match(/^[ \t]*```/gm)?.length ?? 0;
+  return fences === 0 || fences % 2 === 1;
+}
+
 export function readDraft(
   step: ModelStep,
   reply: string,
-  cutOff: boolean,
+  { cutOff, inCode }: { cutOff: boolean; inCode: boolean },
   target: Target,
 ): ReadDraft {
   switch (step) {
@@ -46,7 +52,7 @@ export function readDraft(
     case 'green':
     case 'repair':
     case 'refactor':
-      return codeIn(reply, cutOff, target);
+      return codeIn(reply, cutOff && inCode, target);
     default:
       return proseIn(reply, cutOff, step);
   }

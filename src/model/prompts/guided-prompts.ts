@@ -14,7 +14,12 @@ const USAGE_EXAMPLES = ['// Example', '// Test', 'console.log', '# Example', '# 
 
 const closeFence = (reply: string): string => `${reply.trimEnd()}\n${FENCE}\n`;
 
-function declaration(language: Language, name = ''): string {
+function declaration(
+  language: Language,
+  { name = '', parameters }: NonNullable<Subject['single']>,
+): string {
+  // Left to itself, a small model gives JavaScript's parameters types.
+  if (language === 'javascript' && parameters) return `export function ${name}(${parameters}) {`;
   return `${language === 'python' ? 'def' : 'export function'} ${name && `${name}(`}`.trimEnd();
 }
 
@@ -39,15 +44,15 @@ function architecture(brief: Brief, { single }: Subject): Guided {
   }
   return {
     text: 'Write the signature of the function.',
-    prefix: `${FENCE}${language}\n${declaration(language, single.name)}`,
+    prefix: `${FENCE}${language}\n${declaration(language, single)}`,
     stop: ['\n', FENCE],
     maxTokens: 90,
-    finish: (reply) => finish(reply.replace(/ ?\{\s*(?:return\b.*)?$/, '')),
+    finish: (reply) => finish(reply.replace(/ ?\{\s*(?:(?:return\b|\/[/*]|\.{3}|\}).*)?$/, '')),
   };
 }
 
 function code(text: string, { language, size }: Brief, { single }: Subject): Guided {
-  const start = single?.name ? declaration(language, single.name) : '';
+  const start = single?.name ? declaration(language, single) : '';
   return {
     text,
     prefix: `${FENCE}${language}\n${start}`,

@@ -7,8 +7,8 @@ import { fence } from './background';
 export interface Subject {
   /** What the module must export; empty while that is open. */
   names: string[];
-  /** Set when the task is one function: its name, once known. */
-  single?: { name?: string };
+  /** Set when the task is one function: its name, and the request's names for its parameters. */
+  single?: { name?: string; parameters?: string };
   examples: Check[];
 }
 
@@ -33,6 +33,12 @@ function requestedNames({ language, request, callerTests, earlierCode }: Brief):
   return declaredInterface(language, fence(earlierCode, language)).names;
 }
 
+function parametersIn(request: string, name: string | undefined): string | undefined {
+  const calls = request.matchAll(/(?<![\w$])([\w$]+)\(([A-Za-z_]\w*(?:, ?[A-Za-z_]\w*)*)\)/g);
+  const [, , parameters] = [...calls].find(([, callee]) => callee === name) ?? [];
+  return /\b(?:true|false|null|undefined|NaN)\b/.test(parameters ?? '') ? undefined : parameters;
+}
+
 export function subjectOf(brief: Brief, assignment: Assignment): Subject {
   const { language, request, architecture = '' } = brief;
   const declared = declaredInterface(language, architecture);
@@ -52,7 +58,7 @@ export function subjectOf(brief: Brief, assignment: Assignment): Subject {
     !declared.signatures.some((signature) => /\bclass\b/.test(signature));
   return {
     names,
-    single: isSingle ? { name } : undefined,
+    single: isSingle ? { name, parameters: parametersIn(request, name) } : undefined,
     examples: examplesIn(language, request),
   };
 }

@@ -7,7 +7,8 @@ import { describeTests } from '../reading';
 const SURE = 0.96;
 const LIKELY = 0.8;
 const FEWEST = 2;
-const MOST = 8;
+// Each further check is one more chance of a wrong one, which no right code can pass.
+const MOST = 4;
 
 const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
 
