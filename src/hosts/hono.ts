@@ -2,6 +2,7 @@ import type { HttpHandler } from '../http';
 import { nativeHandlers } from './native-handlers';
 import type { HostOptions } from './options';
 import { A2AWebStandardApp } from './web-standard';
+import { withBody } from './with-body';
 
 export * from './shared';
 
@@ -17,11 +18,7 @@ type HonoMiddleware = (context: HonoContext, next: () => Promise<void>) => Promi
 
 /** Hono keeps a body that a middleware has read. */
 async function requestOf({ req }: HonoContext): Promise<Request> {
-  if (!req.raw.bodyUsed) return req.raw;
-  const { url, method, headers, signal } = req.raw;
-  const request = new Request(url, { method, headers, body: await req.arrayBuffer() });
-  // A request's own signal would stop following this one once the request was collected.
-  return Object.defineProperty(request, 'signal', { value: signal });
+  return req.raw.bodyUsed ? withBody(req.raw, await req.arrayBuffer()) : req.raw;
 }
 
 function adapt(handle: HttpHandler, basePath?: string): HonoHandler {

@@ -2,6 +2,7 @@ import type { HttpHandler } from '../http';
 import { nativeHandlers } from './native-handlers';
 import type { HostOptions } from './options';
 import { A2AWebStandardApp } from './web-standard';
+import { withBody } from './with-body';
 
 export * from './shared';
 
@@ -13,8 +14,14 @@ interface IttyRouter {
   all(path: string, handler: (request: Request) => Promise<Response> | undefined): unknown;
 }
 
+/** `withContent` uses up a body that is empty or not JSON, and keeps its text. */
+function requestOf(request: Request & { content?: unknown }): Request {
+  const { bodyUsed, content } = request;
+  return bodyUsed && typeof content === 'string' ? withBody(request, content) : request;
+}
+
 function adapt(handle: HttpHandler, basePath?: string): IttyHandler {
-  return (request) => handle(request, { basePath, native: request });
+  return (request) => handle(requestOf(request), { basePath, native: request });
 }
 
 export const { jsonRpcHandler, agentCardHandler, restHandler } = nativeHandlers(adapt);
