@@ -46,22 +46,26 @@ export async function answer(server: SparcServer, task: ShownTask, text: string)
 export const workflowOf = (server: SparcServer, task: ShownTask) =>
   server.harness.client.workflow.getHandle(task.metadata.sparc.workflowId);
 
-/** What the UI's Reset does, to just before the last activity whose summary matches. */
+/** What the UI's Reset does. */
+export async function resetTo({ harness }: SparcServer, task: ShownTask, eventId: any) {
+  await harness.client.workflowService.resetWorkflowExecution({
+    namespace: harness.settings.namespace,
+    workflowExecution: { workflowId: task.metadata.sparc.workflowId },
+    workflowTaskFinishEventId: eventId,
+    reason: 'test',
+    requestId: randomUUID(),
+  });
+}
+
+/** Resets to just before the last activity whose summary matches. */
 export async function resetBefore(server: SparcServer, task: ShownTask, summary: RegExp) {
-  const { workflowId } = task.metadata.sparc;
   const { events } = await workflowOf(server, task).fetchHistory();
   const scheduled = events!.findLast(
     ({ activityTaskScheduledEventAttributes, userMetadata }) =>
       activityTaskScheduledEventAttributes && summary.test(String(userMetadata?.summary?.data)),
   );
-  await server.harness.client.workflowService.resetWorkflowExecution({
-    namespace: server.harness.settings.namespace,
-    workflowExecution: { workflowId },
-    workflowTaskFinishEventId:
-      scheduled!.activityTaskScheduledEventAttributes!.workflowTaskCompletedEventId,
-    reason: 'test',
-    requestId: randomUUID(),
-  });
+  const { workflowTaskCompletedEventId } = scheduled!.activityTaskScheduledEventAttributes!;
+  await resetTo(server, task, workflowTaskCompletedEventId);
 }
 
 export const successorOf = (server: SparcServer, task: ShownTask): Promise<string> =>

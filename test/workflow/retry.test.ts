@@ -16,6 +16,7 @@ import {
   ONE_TRY,
   REFUSAL,
   resetBefore,
+  resetTo,
   settledAgain,
   stepsOf,
   successorOf,
@@ -172,8 +173,19 @@ describe('an ended task', () => {
 
   test.concurrent('is followed after a Reset, by a client that knew only its id', async () => {
     const failed = await failedDesign();
-    await expect(workflowOf(s, failed).result()).rejects.toThrow();
-    await resetBefore(s, failed, /architecture/);
+    const { cause } = await workflowOf(s, failed)
+      .result()
+      .catch((error) => error);
+    const named = /^The architecture phase failed: .*refused.*Reset to event (\d+)/.exec(
+      cause.message,
+    );
+    const { events: history } = await workflowOf(s, failed).fetchHistory();
+    const event = history![Number(named![1]) - 1]!;
+    expect(event.workflowTaskCompletedEventAttributes).toBeTruthy();
+    expect(history!.map(({ userMetadata }) => String(userMetadata?.summary?.data))).toEqual(
+      expect.arrayContaining(['"Architecture: fixing the interface."', '"pseudocode.md"']),
+    );
+    await resetTo(s, failed, event.eventId);
 
     const id = await successorOf(s, failed);
     const events = await eventsOf(
