@@ -134,7 +134,6 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
           suite: {
             ...source,
             proofHash: await files.putJson(proof),
-            testCount: proof.tests.length,
             isRed: !proof.problem,
           },
           passed: first.passed,

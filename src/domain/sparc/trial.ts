@@ -7,7 +7,6 @@ export interface FrozenSuite {
   hash: string;
   /** The stored `RedProof`. */
   proofHash: string;
-  testCount: number;
   isRed: boolean;
 }
 
