@@ -13,7 +13,9 @@ export async function toReceivedMessage(
   sender: { caller: string; from: string },
   blobs: BlobStore,
 ): Promise<ReceivedMessage> {
-  const text = textOf(message);
+  // Text with a file name is a file, unless it is all that the message says.
+  const said = message.parts.filter((part) => part.kind === 'text' && !part.filename);
+  const text = textOf(said.length > 0 ? { parts: said } : message);
   const received: ReceivedMessage = {
     messageId: message.messageId,
     from: sender.from,
@@ -38,6 +40,7 @@ export async function toReceivedMessage(
     const name = `part-${index + 1}`;
     if (part.kind === 'link') received.links.push(part.url);
     if (part.kind === 'file') await addFile(part, name, Buffer.from(part.bytes, 'base64'));
+    if (part.kind === 'text' && part.filename) await addFile(part, name, Buffer.from(part.text));
     if (part.kind !== 'data') continue;
     const json = JSON.stringify(part.data);
     if (json.length > room) {

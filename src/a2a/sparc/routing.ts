@@ -1,4 +1,5 @@
 import { textOf, type Message } from '../../domain/content';
+import { isCallerTest } from '../../domain/sparc/artifacts';
 import type { TaskOptions } from './task-options';
 
 const SHORT_QUESTION_LENGTH = 300;
@@ -45,9 +46,11 @@ const GREETING = new RegExp(
   'iu',
 );
 const QUESTION_START = new RegExp(
-  `^${anyOf('what, why, how, when, where, which, who, is, are, does, should, explain')}\\s`,
+  `^${anyOf('what, why, how, when do, when does, when is, when should, where, which, who, is, are, does, should, explain')}\\s`,
   'i',
 );
+
+const SECOND_SENTENCE = /[.!]\s+\S/;
 
 /** `answer` is a question that has to be a task. */
 export type Route = 'direct' | 'answer' | 'work';
@@ -57,13 +60,20 @@ function questionIn(text: string, namesPhase: boolean): 'short' | 'long' | undef
   if (STARTS_DIRECT.test(text)) return 'short';
   if (namesPhase || HOLDS_TASK.test(text) || ASKS_FOR_CODE.test(text)) return undefined;
   if (HOLDS_DIRECT.test(text) || GREETING.test(text)) return 'short';
-  const asks = /[?？]/.test(text.slice(-1)) || QUESTION_START.test(text);
+  // "Where x is empty, return 0. f([]) is 0." only starts like a question.
+  const opensAsQuestion =
+    QUESTION_START.test(text) && (/[?？]/.test(text) || !SECOND_SENTENCE.test(text));
+  const asks = /[?？]/.test(text.slice(-1)) || opensAsQuestion;
   if (!asks) return undefined;
   return text.length <= SHORT_QUESTION_LENGTH ? 'short' : 'long';
 }
 
 export function routeOf(message: Message, options: TaskOptions, streaming: boolean): Route {
   if (options.quick) return 'direct';
+  if (
+    message.parts.some(({ filename }) => isCallerTest(filename?.trim().split(/[\\/]/).at(-1) ?? ''))
+  )
+    return 'work';
   const question = questionIn(textOf(message).trim(), options.sparcPhase !== undefined);
   if (!question) return 'work';
   const hasFile = message.parts.some(({ kind }) => kind === 'file' || kind === 'link');

@@ -13,6 +13,9 @@ test.each([
   ['What is a closure?', { forceTask: true }, false, 'answer'],
   ['What is a closure?', { sparcPhase: 'pseudocode' }, false, 'work'],
   ['Write a parser.', { quick: true }, true, 'direct'],
+  ['When given a list, return its sum', {}, true, 'work'],
+  ['Where the list is empty, return 0. sum([]) is 0.', {}, true, 'work'],
+  ['When should I use a Map', {}, false, 'direct'],
   ['A stack with push and pop', {}, false, 'work'],
 ] as const)(
   '%j with %j (stream: %s) is not routed other than %s',
@@ -22,3 +25,11 @@ test.each([
     ).toBe(route);
   },
 );
+
+test("a question that comes with the caller's tests is work, so that they are run", () => {
+  const parts = [
+    { kind: 'text', text: 'Can these pass?' },
+    { kind: 'file', filename: 'sum.test.ts', bytes: '' },
+  ] as const;
+  expect(routeOf({ messageId: 'm', role: 'user', parts: [...parts] }, {}, true)).toBe('work');
+});
