@@ -147,6 +147,15 @@ describe('messages', () => {
     expect(s.callsOf(task, 'architecture')[0]!.prompt).toContain('Name it batches.');
   });
 
+  test.concurrent('guidance that comes too late for the code is not passed over', async () => {
+    const held = heldReply();
+    const started = await s.send({ script: { completion: held.step } });
+    await held.reached;
+    await s.reply(started, 'Also handle negative sizes.');
+    held.release();
+    expect(messageOf(await s.settled(started.id))).toContain('after the code was tested');
+  });
+
   test.concurrent('tests sent after the red step are not left out of the verdict', async () => {
     const options = { ...ONE_TRY, sparcPhase: 'refinement', approve: ['refinement'] };
     const asking = await s.run({ options });

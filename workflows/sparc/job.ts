@@ -21,6 +21,9 @@ import { quick, slow } from './activities';
 export const ref = (hash: string | undefined): TextRef | undefined =>
   hash === undefined ? undefined : { hash };
 
+const TOO_LATE =
+  'A message came after the code was tested, and did not change it. Send it again in this context.';
+
 /** What the phases of one task share: its workspace, its brief, and the way to the model. */
 export class Job {
   /** The artifacts that this task has finished. */
@@ -79,6 +82,7 @@ export class Job {
 
   /** Starts a phase afresh: what it and the later ones made before no longer counts. */
   enter(phase: Phase): void {
+    if (phase !== 'completion') this.notices.delete(TOO_LATE);
     this.phase = phase;
     if (phase === 'refinement') this.laterTests.clear();
     const kept = Object.entries(this.workspace).filter(([name]) =>
@@ -108,7 +112,7 @@ export class Job {
     assignment: Assignment<TextRef>,
     { summary = assignment.step, streamTo }: { summary?: string; streamTo?: string } = {},
   ): Promise<StoredDraft> {
-    for (const message of await this.task.takeMessages()) await this.heed(message);
+    await this.heedMessages();
     const { phase } = this;
     this.meter.reserveCall(phase);
     const draft = await slow(summary).callModel({ brief: this.brief, assignment, streamTo });
@@ -140,6 +144,14 @@ export class Job {
   guide(hash: string): void {
     this.guidance.delete(hash);
     this.guidance.add(hash);
+  }
+
+  /** Takes in what was sent while the task worked. */
+  async heedMessages(): Promise<void> {
+    for (const message of await this.task.takeMessages()) {
+      await this.heed(message);
+      if (EVIDENCE_FILE in this.workspace && message.text.trim()) this.notices.add(TOO_LATE);
+    }
   }
 
   async heed(message: ReceivedMessage): Promise<void> {

@@ -1,4 +1,5 @@
 import { CancellationScope } from '@temporalio/workflow';
+import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import { BudgetExceeded } from '../../src/domain/sparc/budget';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
 import { commandIn } from '../../src/domain/sparc/replies';
@@ -36,6 +37,7 @@ export class PhaseLoop {
 
   private async after(phase: Phase): Promise<Phase | undefined> {
     const { job } = this;
+    if (EVIDENCE_FILE in job.workspace) await job.heedMessages();
     if (!job.owesTestRun) return job.options.phases.find((next) => comesBefore(phase, next));
     await this.moveTo('refinement', 'The refinement phase is redone with the new tests.');
     return 'refinement';
