@@ -1,3 +1,4 @@
+import { readableCause } from './domain/readable-cause';
 import type { HealthReport } from './a2a';
 import type { PartHealth } from './domain/ports/health';
 import type { Services } from './services';
@@ -41,7 +42,7 @@ async function check(
       const withoutPaths = detail
         .replaceAll(config.dataDir, '$SPARC_DATA_DIR')
         .replaceAll(config.cacheDir, '$SPARC_CACHE_DIR');
-      return [name, { ok, required: name !== 'python', detail: withoutPaths }];
+      return [name, { ok, required: name !== 'python', detail: readableCause(withoutPaths) }];
     }),
   );
   return {

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { activityInfo } from '@temporalio/activity';
-import { ModelBusyError } from '../../src/domain/errors';
+import { ModelBusyError, UnavailableError } from '../../src/domain/errors';
 import type { Json } from '../../src/domain/json';
 import type { Assignment, Brief, Draft } from '../../src/domain/ports/author';
+import { readableCause } from '../../src/domain/readable-cause';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { whileHeartbeating } from '../heartbeat';
 import { ChunkStream } from './chunk-stream';
@@ -22,12 +24,16 @@ export interface DraftingActivities {
   callModel(request: DraftRequest): Promise<StoredDraft>;
 }
 
+const OUTAGE_PAUSE_MS = 500;
+
 export function createDraftingActivities(deps: SparcDependencies): DraftingActivities {
   const { store, author, logger } = deps;
 
   async function announceRetry(files: TaskFiles, key: string, cause: string): Promise<void> {
     const { id: taskId, contextId } = files.task;
-    const parts = [{ kind: 'text' as const, text: `The model call will be repeated: ${cause}` }];
+    const parts = [
+      { kind: 'text' as const, text: `The model call will be repeated: ${readableCause(cause)}` },
+    ];
     const message = { messageId: randomUUID(), role: 'agent' as const, parts, taskId, contextId };
     await store.tasks.append(taskId, `${key}:busy`, [
       {
@@ -35,6 +41,18 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
         status: { state: 'working', message, timestamp: new Date().toISOString() },
       },
     ]);
+  }
+
+  /** A reply that is paid for waits out an outage of the database. */
+  async function keep(files: TaskFiles, draft: Draft, signal: AbortSignal): Promise<Json> {
+    for (;;) {
+      try {
+        return await store.replies.put(files.task.id, files.activityKey, { ...draft });
+      } catch (error) {
+        if (!(error instanceof UnavailableError)) throw error;
+        await sleep(OUTAGE_PAUSE_MS, undefined, { signal });
+      }
+    }
   }
 
   async function callAndStore(
@@ -57,7 +75,7 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
         await files.resolve<Assignment>(request.assignment),
         { signal, onText: stream?.push },
       );
-      return await store.replies.put(taskId, files.activityKey, { ...draft });
+      return await keep(files, draft, signal);
     } catch (error) {
       if (error instanceof ModelBusyError) await announceRetry(files, key, error.message);
       throw error;

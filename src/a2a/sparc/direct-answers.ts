@@ -5,6 +5,7 @@ import type { Answerer, Question } from '../../domain/ports/answerer';
 import type { MemoryStore } from '../../domain/ports/memory-store';
 import type { MemoryOptions } from '../../domain/sparc/options';
 import type { Phase } from '../../domain/sparc/phases';
+import { readableCause } from '../../domain/readable-cause';
 import { ProtocolError, unavailable } from '../errors';
 import { questionText } from './attachments';
 import { keyedFor } from './workflow-options';
@@ -53,7 +54,10 @@ export class DirectAnswers {
     } catch (error) {
       if (signal?.aborted) throw unavailable('This server is shutting down. Retry shortly.');
       if (!(error instanceof PermanentError)) throw error;
-      throw new ProtocolError('ANSWER_FAILED', `The model gave no answer: ${error.message}`);
+      throw new ProtocolError(
+        'ANSWER_FAILED',
+        `The model gave no answer: ${readableCause(error.message)}`,
+      );
     }
   }
 

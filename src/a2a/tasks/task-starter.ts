@@ -78,7 +78,8 @@ export class TaskStarter {
       );
     }
     if (task.id === given.id || !given.dedupeKey) {
-      const text = 'Task processing failed: its workflow could not be started. Send it again.';
+      const text =
+        'Task processing failed: its workflow could not be started. Send it with a new messageId.';
       await this.tasks.append(task.id, 'api:not-started', [closingStatus(task, 'failed', text)]);
     }
     throw error;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { PermanentError } from '../../domain/errors';
 import {
   checkLayout,
@@ -51,7 +51,7 @@ export class ModelFiles {
   /** Where the model is or will be. Uses no network. */
   async locate(): Promise<ModelFile> {
     const name = this.nameInUse();
-    return { name: formatModelName(name), path: await this.ggufPath(name) };
+    return { name: shownName(name), path: await this.ggufPath(name) };
   }
 
   /** Downloads and converts what is missing. */
@@ -73,7 +73,7 @@ export class ModelFiles {
       await writeFile(this.refusalNote, `${error.message}\nDelete this file to ask again.\n`);
       return this.obtain(job);
     }
-    return { name: formatModelName(name), path };
+    return { name: shownName(name), path };
   }
 
   private nameInUse(): LocalName {
@@ -156,4 +156,9 @@ function absolute(path: string): string {
 
 function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 16);
+}
+
+/** The name reaches callers, so it leaves out the host's folders. */
+function shownName(name: LocalName): string {
+  return formatModelName(name.kind === 'path' ? { ...name, path: basename(name.path) } : name);
 }

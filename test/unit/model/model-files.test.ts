@@ -174,6 +174,7 @@ describe('safetensors', () => {
   test('a folder is converted once, and again when it changes', async () => {
     const name = `local:${tiny.writeTo(join(cacheDir, 'mine'))}`;
     const first = await obtain(name);
+    expect(first.name).toBe('local:mine');
     progress = [];
     expect(await obtain(name)).toEqual(first);
     expect(progress).toEqual([]);
