@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { get, type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import {
   eventually,
   startEngineHarness,
@@ -109,18 +112,40 @@ test('a race of cancel and completion leaves one terminal state', async () => {
 
 test('a cancel on another replica ends each of 1,000 streams', async () => {
   const { id } = await waitingTask();
-  const route = `${a.url}/tasks/${id}:subscribe`;
-  const responses = await Promise.all(
-    Array.from({ length: 1000 }, () => a.handler(new Request(route))),
-  );
-  expect(a.agent.openStreams()).toBe(1000);
-  const reading = Promise.all(responses.map(eventsOf));
-  await b.rpc('CancelTask', { id });
-  const ends = (await reading).map((events) => events.at(-1)!.data.statusUpdate.status.state);
+  const route = `${b.url}/tasks/${id}:subscribe`;
+  const open = async () => (await once(get(route), 'response'))[0] as IncomingMessage;
+  const responses = [];
+  // In rounds, since a socket's backlog of connections may be as short as 128.
+  while (responses.length < 1000) {
+    responses.push(...(await Promise.all(Array.from({ length: 100 }, open))));
+  }
+  expect(b.agent.openStreams()).toBe(1000);
+  const reading = Promise.all(responses.map((response) => text(response)));
+  await a.rpc('CancelTask', { id });
+  const ends = (await reading).map((body) => body.match(/TASK_STATE_\w+/g)?.at(-1));
   expect(new Set(ends)).toEqual(new Set(['TASK_STATE_CANCELED']));
-  expect(a.agent.openStreams()).toBe(0);
+  expect(b.agent.openStreams()).toBe(0);
   expect((await b.rpc('CancelTask', { id })).result.id).toBe(id);
   expect((await b.rpc('tasks/cancel', { id })).error.code).toBe(-32002);
+});
+
+test('a client that stalls is sent no backlog, holds up no other, and misses nothing', async () => {
+  const { id, finish } = await waitingTask();
+  const stalled = await b.open('SubscribeToTask', { id });
+  const lively = eventsOf(await b.open('SubscribeToTask', { id }));
+  const parts = [{ kind: 'text' as const, text: 'x'.repeat(64 * 1024) }];
+  const artifact = { artifactId: 'big', name: 'big', parts };
+  const chunk = { kind: 'artifact' as const, artifact, append: true, lastChunk: false };
+  for (let round = 0; round < 16; round++) {
+    await harness.store.tasks.append(id, `round-${round}`, Array(32).fill(chunk));
+  }
+  await finish();
+  const ids = (await lively).map((event) => event.id);
+  expect(ids.length).toBeGreaterThan(512);
+  // The 32 MiB exceed what the kernel holds, so this stream still has events to read from the log.
+  expect(b.agent.openStreams()).toBe(1);
+  expect(b.unsentBytes()).toBeLessThan(256 * 1024);
+  expect((await eventsOf(stalled)).map((event) => event.id)).toEqual(ids);
 });
 
 test('an idle stream is pinged, and at shutdown is told to come back', async () => {

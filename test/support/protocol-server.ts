@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { createAgent, type AgentOptions } from '../../src/a2a';
 import { PermanentError } from '../../src/domain/errors';
 import { createHttpHandler, type HttpOptions } from '../../src/http';
@@ -71,6 +71,8 @@ export async function serveAgent(
   });
   const handler = createHttpHandler(agent, http);
   const server = createServer((req, res) => void handleNodeRequest(handler, req, res));
+  const sockets: Socket[] = [];
+  server.on('connection', (socket) => sockets.push(socket));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
@@ -92,6 +94,8 @@ export async function serveAgent(
     post,
     open,
     rpc,
+    /** What the server has written and its clients' connections have not yet taken. */
+    unsentBytes: () => sockets.reduce((sum, socket) => sum + socket.writableLength, 0),
     /** Starts a task without waiting for it. */
     async start(skill: string, headers = {}) {
       const { result, error } = await rpc('message/send', sendParams('Do it.', { skill }), headers);
