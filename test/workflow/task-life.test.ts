@@ -259,7 +259,10 @@ describe('failure', () => {
     ['own-timeout', 'Cancellation scope cancelled'],
   ])('a %s error neither wedges the workflow nor hides its cause', async (how, cause) => {
     const started = await h.startTask('throwing', { options: { how } });
-    expect(await closedAs(started)).toMatchObject({ status: 'FAILED', cause: { message: cause } });
+    expect(await closedAs(started)).toMatchObject({
+      status: 'FAILED',
+      cause: { message: `The doomed phase failed: ${cause}` },
+    });
     const task = await h.get(started.id);
     expect([task.status.state, task.labels.phase]).toEqual(['failed', 'doomed']);
     expect(statusText(task)).toBe(`Task processing failed: ${cause}`);
