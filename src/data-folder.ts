@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import type { Role } from './config';
 import { PermanentError } from './domain/errors';
+import { requireSqliteDriver } from './store/sqlite-driver';
 
 /** What a data folder's owner says about itself, as each part comes up. */
 export interface OwnerRecord {
@@ -38,6 +39,7 @@ const LOCK_WAIT_MS = 250;
 
 /** Makes this process the folder's one owner, until `release` or its death. Throws `DataFolderBusyError`. */
 export function claimDataFolder(dataDir: string, role: Role): DataFolderClaim {
+  requireSqliteDriver();
   const recordFile = join(dataDir, RECORD_FILE);
   let record: OwnerRecord = { pid: process.pid, role };
   let lock: Sqlite.Database | undefined;

@@ -8,12 +8,14 @@ import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
 import { Hints, transact, type Database, type Db } from './database';
 import type { Tables } from './schema';
+import { requireSqliteDriver } from './sqlite-driver';
 
 const LOCK_WAIT_MS = 5000;
 const OUTAGE = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY|PROTOCOL|NOMEM)/;
 const DAMAGE = /^SQLITE_(NOTADB|CORRUPT)/;
 
 export async function openSqlite(file: string, pollMs: number, logger: Logger): Promise<Database> {
+  requireSqliteDriver();
   const name = `SQLite at ${file}`;
   const hints = new Hints((error) => logger.error('A change listener failed.', { error }));
   const running = new Set<Promise<unknown>>();
