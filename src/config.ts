@@ -11,10 +11,14 @@ import {
 } from './config-access';
 import { readModel } from './config-model';
 import { readEnvFile, SettingsReader, type Variables } from './config-reader';
+import { readRepo } from './config-repo';
+import { readRepoTests } from './config-repo-tests';
 import { readTemporal, type TemporalConfig } from './config-temporal';
 import type { LogLevel } from './domain/ports/logger';
 import type { HttpSettings } from './http/options';
 import type { ModelSettings } from './model/settings';
+import type { RepoTestSettings } from './repo-tests/settings';
+import type { RepoSettings } from './repo/settings';
 import { DEFAULTS as SANDBOX_DEFAULTS, type SandboxSettings } from './sandbox/settings';
 
 export { ConfigError, type Variables } from './config-reader';
@@ -38,6 +42,8 @@ export interface Config {
   worker: { drainMs?: number; maxConcurrentActivities?: number; maxCachedWorkflows?: number };
   model: ModelSettings;
   sandbox: SandboxSettings;
+  repo: RepoSettings;
+  repoTests: RepoTestSettings;
   http: Partial<HttpSettings>;
   agent: AgentSettingsInput;
   /** The parsed JSON of `SPARC_AGENTS_FILE`. */
@@ -82,6 +88,14 @@ export function loadSandboxConfig(): SandboxSettings {
   return readAlone(readSandbox);
 }
 
+/** The settings for reading repositories and running their tests, with no server. */
+export function loadRepoConfig(): Pick<Config, 'repo' | 'repoTests'> {
+  return readAlone((read) => {
+    const cacheDir = readCacheDir(read);
+    return { repo: readRepo(read, cacheDir), repoTests: readRepoTests(read, cacheDir) };
+  });
+}
+
 export function loadRole(overrides: Variables = {}): Role {
   return readAlone(readRole, overrides);
 }
@@ -89,8 +103,7 @@ export function loadRole(overrides: Variables = {}): Role {
 /** Reads just `variables`. Relative paths start at `folder`. */
 export function parseConfig(variables: Variables, folder = process.cwd()): Config {
   const read = new SettingsReader(variables, folder);
-  const userCache = read.path('XDG_CACHE_HOME') ?? join(homedir(), '.cache');
-  const cacheDir = read.path('SPARC_CACHE_DIR') ?? join(userCache, 'durable-sparc');
+  const cacheDir = readCacheDir(read);
   const config: Omit<Config, 'secrets' | 'unknownVariables'> = {
     role: readRole(read),
     host: readHost(read) ?? '127.0.0.1',
@@ -109,6 +122,8 @@ export function parseConfig(variables: Variables, folder = process.cwd()): Confi
     },
     model: readModel(read, cacheDir),
     sandbox: readSandbox(read),
+    repo: readRepo(read, cacheDir),
+    repoTests: readRepoTests(read, cacheDir),
     http: readHttp(read),
     agent: readAgent(read),
     agentsFile: readAgentsFile(read),
@@ -143,6 +158,11 @@ function readAlone<Part>(readPart: (read: SettingsReader) => Part, overrides?: V
   const part = readPart(read);
   read.throwIfBad();
   return part;
+}
+
+function readCacheDir(read: SettingsReader): string {
+  const userCache = read.path('XDG_CACHE_HOME') ?? join(homedir(), '.cache');
+  return read.path('SPARC_CACHE_DIR') ?? join(userCache, 'durable-sparc');
 }
 
 function readRole(read: SettingsReader): Role {

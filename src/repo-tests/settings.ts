@@ -1,0 +1,5 @@
+export interface RepoTestSettings {
+  /** Where installed dependencies are kept. */
+  cacheDir: string;
+  searchPath?: string;
+}

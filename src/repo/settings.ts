@@ -1,0 +1,4 @@
+export interface RepoSettings {
+  /** Where snapshots are unpacked. */
+  cacheDir: string;
+}
