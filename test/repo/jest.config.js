@@ -1,0 +1,13 @@
+const { projects } = require('../../jest.config');
+
+const [, system] = projects;
+
+module.exports = {
+  ...system,
+  displayName: undefined,
+  rootDir: '../..',
+  testMatch: ['<rootDir>/test/repo/**/*.test.ts'],
+  testTimeout: 120_000,
+  maxWorkers: 2,
+  workerIdleMemoryLimit: '1500MB',
+};
