@@ -160,6 +160,12 @@ export class SettingsReader {
     return undefined;
   }
 
+  /** Every variable that is set, for a part that reads other programs' settings. */
+  all(): Record<string, string> {
+    const set = Object.entries(this.variables).filter(([, value]) => (value ?? '') !== '');
+    return Object.fromEntries(set.map(([name, value]) => [name, String(value)]));
+  }
+
   /** Variables that look like ours and were never read: most are misspelt. */
   strays(): string[] {
     const set = Object.keys(this.variables).filter((name) => this.variables[name]);

@@ -13,7 +13,10 @@ export interface Command {
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>;
-  input?: string;
+  /** A promise, which must not reject, lets the process start early: time counts from its end. */
+  input?: string | Promise<string>;
+  /** A sample costs more the more threads there are, so a large run may take fewer. */
+  memoryPollMs?: number;
 }
 
 export interface Exit {
@@ -39,12 +42,12 @@ exit "$status"`;
 
 /** Runs a command within the limits. Rejects only on abort, or if nothing could be started. */
 export async function supervise(
-  { argv, cwd, env, input }: Command,
+  { argv, cwd, env, input, memoryPollMs = MEMORY_POLL_MS }: Command,
   limits: Limits,
   signal: AbortSignal,
 ): Promise<Exit> {
   signal.throwIfAborted();
-  const started = performance.now();
+  let started = performance.now();
   // A last resort for a frozen supervisor; garbage collection runs on several threads.
   const cpuSeconds = String(Math.ceil(limits.timeLimitMs / 1000) * 4 + 1);
   const child = spawn('/bin/sh', ['-c', LIFELINE, 'sandbox', cpuSeconds, ...argv], {
@@ -84,16 +87,28 @@ export async function supervise(
   }) as [() => string, () => string];
 
   const watchMemory = async (): Promise<void> => {
-    for (await delay(MEMORY_POLL_MS); running; await delay(MEMORY_POLL_MS)) {
+    for (await delay(memoryPollMs); running; await delay(memoryPollMs)) {
       if ((await residentMegabytes(leader)) > limits.memoryLimitMb) stopAt('memory-limit');
     }
   };
-  void watchMemory();
-  const timer = setTimeout(stopAt, limits.timeLimitMs, 'time-limit');
+  let timer: NodeJS.Timeout | undefined;
+  const begin = (text?: string): void => {
+    if (!running) return;
+    void watchMemory();
+    timer = setTimeout(stopAt, limits.timeLimitMs, 'time-limit');
+    child.stdin.end(text);
+  };
   signal.addEventListener('abort', kill);
   if (signal.aborted) kill();
   // A child that ends without reading its input is judged by its report, not by EPIPE.
-  child.stdin.on('error', () => undefined).end(input);
+  child.stdin.on('error', () => undefined);
+  if (typeof input !== 'object') begin(input);
+  else {
+    void input.then((text) => {
+      started = performance.now();
+      begin(text);
+    });
+  }
   child.once('exit', () => {
     kill();
     running = false;

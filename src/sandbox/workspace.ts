@@ -7,7 +7,7 @@ const PREFIX = 'sparc-run-';
 const STALE_MARGIN_MS = 10 * 60_000;
 
 /** The code that runs inside the sandbox ships as plain files beside package.json. */
-export function runnerFolder(name: 'deno' | 'python'): string {
+export function runnerFolder(name: 'deno' | 'python' | 'repo'): string {
   return join(dirname(require.resolve('#package.json')), 'runners', name);
 }
 

@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { PermanentError } from '../../domain/errors';
 import type { SandboxSettings } from '../settings';
-import { supervise } from '../supervisor';
+import { type Limits, supervise } from '../supervisor';
 import { runnerFolder } from '../workspace';
 
 const installation = z.object({
@@ -34,8 +34,10 @@ export function findProgram(name: string, searchPath: string): string | undefine
   });
 }
 
+type Search = Limits & Pick<SandboxSettings, 'pythonPath' | 'searchPath' | 'analysisTimeLimitMs'>;
+
 /** Asks the interpreter itself, outside the sandbox, where its parts are. */
-export async function findPython(settings: SandboxSettings, signal: AbortSignal): Promise<Python> {
+export async function locatePython(settings: Search, signal: AbortSignal): Promise<Python> {
   const { pythonPath, searchPath, analysisTimeLimitMs } = settings;
   const cure = 'Install Python 3.10 or later with pytest, or name one in SPARC_PYTHON.';
   const program = findProgram(pythonPath, searchPath);
@@ -54,6 +56,13 @@ export async function findPython(settings: SandboxSettings, signal: AbortSignal)
     throw new PermanentError(`"${pythonPath}" does not run as Python 3. ${cure}`, { cause });
   }
   if (!python.supported) throw new PermanentError(`Python ${python.version} is too old. ${cure}`);
+  return python;
+}
+
+/** A Python that has pytest. */
+export async function findPython(settings: Search, signal: AbortSignal): Promise<Python> {
+  const { pythonPath } = settings;
+  const python = await locatePython(settings, signal);
   if (!python.pytestVersion) {
     const install = `Run "${pythonPath} -m pip install pytest"`;
     throw new PermanentError(

@@ -1,24 +1,17 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PermanentError } from '../../domain/errors';
+import { doesNotStart, findBubblewrap, ISOLATION, SYSTEM_LIBRARIES } from '../bubblewrap';
 import type { SandboxSettings } from '../settings';
 import { type Exit, type Limits, supervise } from '../supervisor';
+import { untilAborted } from '../until-aborted';
 import { inWorkspace, runnerFolder } from '../workspace';
-import { findProgram, findPython, type Python } from './find-python';
+import { findPython, type Python } from './find-python';
 import { processFilter } from './process-filter';
 
 const MEGABYTE = 1024 * 1024;
 const SCRATCH_BYTES = 32 * MEGABYTE;
 const PROBE_AGAIN_MS = 30_000;
-const ISOLATION = '--unshare-all --cap-drop ALL --die-with-parent --new-session --clearenv';
-const SYSTEM = [
-  '/usr/lib',
-  '/usr/lib64',
-  '/lib',
-  '/lib64',
-  '/usr/share/zoneinfo',
-  '/etc/ld.so.cache',
-];
 const ENVIRONMENT = {
   HOME: '/tmp',
   TZ: 'UTC',
@@ -67,13 +60,7 @@ export class Jail {
           'Run the worker in a Linux container or virtual machine, or ask for TypeScript.',
       );
     }
-    const need = (name: string, from: string): string => {
-      const path = findProgram(name, settings.searchPath);
-      if (path) return path;
-      const cure = `Install it, for example with "apt-get install ${from}".`;
-      throw new PermanentError(`Python's sandbox needs ${name}, which was not found. ${cure}`);
-    };
-    const [bwrap, prlimit] = [need('bwrap', 'bubblewrap'), need('prlimit', 'util-linux')];
+    const { bwrap, prlimit } = findBubblewrap("Python's sandbox", settings.searchPath);
     const python = await findPython(settings, closing);
     const limits = { ...settings, timeLimitMs: settings.analysisTimeLimitMs };
     const help = await supervise({ argv: [bwrap, '--help'], cwd: '/', env: {} }, limits, closing);
@@ -87,12 +74,7 @@ export class Jail {
 
     const trial = await this.start(tools, ['-c', 'import pytest'], '', limits, closing);
     if (trial.code === 0) return tools;
-    const said = trial.stderr.trim().split('\n').at(-1)?.slice(0, 200) || trial.limit;
-    throw new PermanentError(
-      `Python does not start in bubblewrap (${said}). It needs unprivileged user namespaces: ` +
-        'on Ubuntu 24.04 give bwrap an AppArmor profile that allows "userns", and in a ' +
-        'container use a seccomp profile that allows them.',
-    );
+    throw doesNotStart('Python', trial);
   }
 
   private start(
@@ -104,7 +86,7 @@ export class Jail {
   ): Promise<Exit> {
     const { python, bwrap, prlimit, filter, canBoundScratch } = tools;
     const visible = new Set([
-      ...SYSTEM,
+      ...SYSTEM_LIBRARIES,
       ...python.libraries,
       ...python.packages,
       python.executable,
@@ -113,7 +95,7 @@ export class Jail {
     const argv = [
       ['/bin/sh', '-c', 'exec "$@" 9<filter.bpf', 'jail'],
       [prlimit, `--data=${limits.memoryLimitMb * MEGABYTE}`, `--fsize=${SCRATCH_BYTES}`],
-      ['--nofile=128', '--', bwrap, ...ISOLATION.split(' '), '--seccomp', '9'],
+      ['--nofile=128', '--', bwrap, ...ISOLATION, '--seccomp', '9'],
       canBoundScratch ? ['--size', String(SCRATCH_BYTES)] : [],
       ['--tmpfs', '/tmp', '--dev', '/dev'],
       [...visible].flatMap((path) => ['--ro-bind-try', path, path]),
@@ -127,14 +109,4 @@ export class Jail {
       return supervise({ argv, cwd, env: {}, input }, limits, signal);
     });
   }
-}
-
-/** One caller may leave a wait that others share. */
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const leave = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', leave);
-    if (signal.aborted) leave();
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', leave));
-  });
 }
