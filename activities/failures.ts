@@ -2,6 +2,7 @@ import { CompleteAsyncError, Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { ModelBusyError, PermanentError, UnavailableError } from '../src/domain/errors';
 import { readableCause } from '../src/domain/readable-cause';
+import { countFailure, throwIfLostTooOften } from './fault-count';
 
 type Activity = (...args: never[]) => unknown;
 
@@ -17,6 +18,7 @@ export function withReadableFailures<A extends object>(activities: A): A {
 function guard(activity: Activity): Activity {
   return async (...args) => {
     try {
+      throwIfLostTooOften();
       return await activity(...args);
     } catch (error) {
       if (error instanceof CancelledFailure || error instanceof CompleteAsyncError) throw error;
@@ -24,7 +26,9 @@ function guard(activity: Activity): Activity {
       cancellationSignal.throwIfAborted();
       // History gets neither stack nor cause, so the log must keep those of a surprise.
       if (!isForeseen(error)) log.error('An activity threw an unexpected error', { error });
-      throw toFailure(error);
+      const failure = toFailure(error);
+      const { nonRetryable, nextRetryDelay } = countFailure(failure);
+      throw Object.assign(failure, { nonRetryable, nextRetryDelay });
     }
   };
 }

@@ -25,6 +25,8 @@ export interface TaskActivities {
   readCallerMessage(messageId: string, carry: string[]): Promise<Delivery>;
   addOperatorMessage(number: number, text: string, carry: string[]): Promise<Delivery>;
   cancelOwnWorkflow(): Promise<void>;
+  /** Fails while the database is down. */
+  reachStore(): Promise<void>;
 }
 
 const ATTEMPTS_FOR_A_SURPRISE = 5;
@@ -107,6 +109,10 @@ export function createTaskActivities({ store }: TaskDependencies): TaskActivitie
         const receipt = await append(task, messageId, { kind: 'message', message });
         return receipt.ended ? receipt : deliver(task, messageId, 'operator');
       }),
+
+    async reachStore() {
+      await store.tasks.record(currentRun().workflowId);
+    },
 
     async cancelOwnWorkflow() {
       const { workflowId, runId } = currentRun();

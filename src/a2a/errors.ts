@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ModelBusyError, UnavailableError } from '../domain/errors';
+import { ModelBusyError, TaskFullError, UnavailableError } from '../domain/errors';
 import type { JsonObject } from '../domain/json';
 import type { Logger } from '../domain/ports/logger';
 import { JsonRpcError } from '../jsonrpc';
@@ -97,6 +97,9 @@ export function unavailable(message: string, metadata?: Record<string, string>):
 /** What a caller may know of an exception. The rest goes to the log. */
 export function toProtocolError(error: unknown, logger: Logger): ProtocolError {
   if (error instanceof ProtocolError) return error;
+  if (error instanceof TaskFullError) {
+    return new ProtocolError('LIMIT_REACHED', `Limit reached: ${error.message}`);
+  }
   if (error instanceof UnavailableError || error instanceof ModelBusyError) {
     const part = error instanceof UnavailableError ? error.part : 'model';
     logger.warn('A request was refused because a dependency is down', { part, error });

@@ -27,3 +27,12 @@ export class ModelBusyError extends Error {
     super(message);
   }
 }
+
+/** A task has taken all the signals that Temporal allows it. */
+export class TaskFullError extends Error {
+  override readonly name = 'TaskFullError';
+
+  constructor(taskId: string) {
+    super(`task ${taskId} can take no more messages or orders. Cancel it, then retry it.`);
+  }
+}

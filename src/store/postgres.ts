@@ -4,6 +4,7 @@ import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
 import { Hints, transact, type Database } from './database';
 import { CHANNEL, listenForHints } from './postgres-listener';
+import { watchForSilence, type Watched } from './postgres-silence';
 import type { Tables } from './schema';
 
 // SQLSTATEs for a lost connection, a clash, a lack of resources, a shutdown, and a standby.
@@ -48,9 +49,11 @@ export function openPostgres(url: string, logger: Logger): Database {
     );
   }
 
+  const watched = watchForSilence(config);
+
   async function connect(): Promise<PostgresPoolClient> {
     try {
-      return lease(await pool.connect(), explain);
+      return lease(await pool.connect(), watched, explain);
     } catch (error) {
       throw explain(error);
     }
@@ -96,12 +99,16 @@ export function openPostgres(url: string, logger: Logger): Database {
 }
 
 /** A connection that met an outage or a timeout is in an unknown state, so it is never reused. */
-function lease(client: PoolClient, explain: (error: unknown) => unknown): PostgresPoolClient {
+function lease(
+  client: PoolClient,
+  watched: Watched,
+  explain: (error: unknown) => unknown,
+): PostgresPoolClient {
   let outage: UnavailableError | undefined;
   async function query(text: string, parameters: unknown[]): Promise<unknown> {
     if (outage) throw outage;
     try {
-      return await client.query(text, parameters);
+      return await watched(client.query(text, parameters));
     } catch (error) {
       const explained = explain(error);
       if (explained instanceof UnavailableError) outage = explained;

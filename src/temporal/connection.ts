@@ -6,8 +6,10 @@ export const GRPC = {
   cancelled: 1,
   invalidArgument: 3,
   deadlineExceeded: 4,
+  permissionDenied: 7,
   resourceExhausted: 8,
   unavailable: 14,
+  unauthenticated: 16,
 } as const;
 
 const OUTAGE_CODES: (number | undefined)[] = [
@@ -62,6 +64,11 @@ export function connectTemporal(settings: TemporalSettings): TemporalConnection 
       try {
         return await call;
       } catch (error) {
+        // An expired key is no fault of the caller's, and its task can start once that is mended.
+        if (isRefusal(error)) {
+          const message = 'Temporal refused us. Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE.';
+          throw new UnavailableError('temporal', message, { cause: error });
+        }
         if (!OUTAGE_CODES.includes(grpcErrorOf(error)?.code)) throw error;
         throw new UnavailableError('temporal', 'Temporal is not answering. Try again shortly.', {
           cause: error,
@@ -79,6 +86,11 @@ export function connectTemporal(settings: TemporalSettings): TemporalConnection 
 export function grpcErrorOf(error: unknown): { code: number; details: string } | undefined {
   if (isGrpcServiceError(error)) return error;
   return error instanceof Error ? grpcErrorOf(error.cause) : undefined;
+}
+
+export function isRefusal(error: unknown): boolean {
+  const code = grpcErrorOf(error)?.code;
+  return code === GRPC.unauthenticated || code === GRPC.permissionDenied;
 }
 
 export function reasonOf(error: unknown): string {

@@ -1,5 +1,5 @@
 import type { PartHealth } from '../domain/ports/health';
-import { reasonOf, type TemporalConnection } from './connection';
+import { isRefusal, reasonOf, type TemporalConnection } from './connection';
 
 const WORKFLOW_QUEUE = 1;
 const TIMEOUT_MS = 2_000;
@@ -33,10 +33,13 @@ export async function temporalHealth(
             },
     };
   } catch (error) {
+    const cure = isRefusal(error)
+      ? 'Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE.'
+      : 'Start Temporal, or check the TEMPORAL_ settings.';
     return {
       temporal: {
         ok: false,
-        detail: `Cannot use namespace ${namespace} at ${address} (${reasonOf(error)}). Start Temporal, or check the TEMPORAL_ settings.`,
+        detail: `Cannot use namespace ${namespace} at ${address} (${reasonOf(error)}). ${cure}`,
       },
       worker: { ok: false, detail: 'Unknown until Temporal answers.' },
     };

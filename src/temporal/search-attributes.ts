@@ -2,7 +2,7 @@ import { UnavailableError } from '../domain/errors';
 import { type KeywordPair, keywordPairs, SEARCH_ATTRIBUTES } from '../domain/operator-view';
 import type { Logger } from '../domain/ports/logger';
 import type { TaskRecord } from '../domain/task';
-import { GRPC, grpcErrorOf, reasonOf, type TemporalConnection } from './connection';
+import { GRPC, grpcErrorOf, isRefusal, reasonOf, type TemporalConnection } from './connection';
 
 const KEYWORD = 2;
 const NAMES = Object.values(SEARCH_ATTRIBUTES);
@@ -25,7 +25,7 @@ export class SearchAttributes {
   /** Never rejects. After an outage the next call tries again. */
   register(): Promise<void> {
     return (this.registration ??= this.addMissing().catch((error: unknown) => {
-      if (error instanceof UnavailableError) this.registration = undefined;
+      if (error instanceof UnavailableError && !isRefusal(error)) this.registration = undefined;
       else this.whyNotRegistered = reasonOf(error);
     }));
   }

@@ -1,4 +1,5 @@
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
+import { TaskFullError } from '../domain/errors';
 import type { Json } from '../domain/json';
 import { asMarkdownText } from '../domain/operator-view';
 import type { SignalName, TaskEngine } from '../domain/ports/engine';
@@ -10,7 +11,7 @@ import {
   STATUS_QUERY,
   type TaskInput,
 } from '../domain/workflow-contract';
-import type { TemporalConnection } from './connection';
+import { grpcErrorOf, type TemporalConnection } from './connection';
 import { temporalHealth } from './health';
 import { SearchAttributes } from './search-attributes';
 
@@ -18,6 +19,8 @@ import { SearchAttributes } from './search-attributes';
 const SUMMARY_BYTES = 300;
 // What a task loses when its worker dies in the middle of a workflow task.
 const WORKFLOW_TASK_TIMEOUT = '5 seconds';
+// A run takes 10,000 signals, unless the server says otherwise.
+const SIGNAL_LIMIT = /limit for signal events/;
 
 export function createTaskEngine(temporal: TemporalConnection, logger: Logger): TaskEngine {
   const { namespace, taskQueue, uiUrl, queryTimeoutMs = 1_000 } = temporal.settings;
@@ -51,9 +54,16 @@ export function createTaskEngine(temporal: TemporalConnection, logger: Logger): 
     const payload = name === SIGNALS.cancel ? { taskId: task.id } : argument;
     const args = payload === undefined ? [] : [payload];
     try {
-      await temporal.call((client) =>
-        client.workflow.getHandle(task.workflowId).signal(name, ...args),
-      );
+      await temporal.call(async (client) => {
+        const workflow = client.workflow.getHandle(task.workflowId);
+        try {
+          await workflow.signal(name, ...args);
+        } catch (error) {
+          if (!SIGNAL_LIMIT.test(grpcErrorOf(error)?.details ?? '')) throw error;
+          if (name !== SIGNALS.cancel) throw new TaskFullError(task.id);
+          await workflow.cancel();
+        }
+      });
       return true;
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return false;

@@ -1,4 +1,5 @@
 import { condition } from '@temporalio/workflow';
+import { storeIsUp } from '../task/journal';
 import type { Job } from './job';
 
 const SLICES = 20;
@@ -21,6 +22,8 @@ export async function withinTimeBudget(job: Job, isOver: () => boolean): Promise
     } finally {
       meter.add(phase, { durationMs: Math.min(Date.now() - started, slice + MOST_LATENESS_MS) });
     }
+    // No step gets on while the database is down, so its outage costs one slice at most.
+    await storeIsUp();
   }
   return isOver();
 }

@@ -16,6 +16,7 @@ import type {
 } from '../../activities/child-task-activities';
 import type { ChildPlan, NewChild, TaskSummary } from '../../src/domain/child-task';
 import { keywordPairs } from '../../src/domain/operator-view';
+import { STORE_STEP } from './activity-options';
 import { hasSearchAttributes } from './operator-display';
 import { Turns } from './turns';
 
@@ -27,10 +28,7 @@ export interface ChildTask {
   ended: Promise<TaskSummary>;
 }
 
-const stored = proxyLocalActivities<ChildTaskActivities>({
-  startToCloseTimeout: '30 seconds',
-  retry: { initialInterval: '50ms', maximumInterval: '2 seconds' },
-});
+const stored = proxyLocalActivities<ChildTaskActivities>(STORE_STEP);
 
 /** Waits for a task of the same caller, which goes on if the wait is canceled. */
 export async function awaitTask(id: string, until: Milestone = 'ended'): Promise<TaskSummary> {

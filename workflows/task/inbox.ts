@@ -1,9 +1,13 @@
-import { log } from '@temporalio/workflow';
+import { log, sleep } from '@temporalio/workflow';
 import type { Delivery } from '../../activities/task-activities';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
 import { causeOf } from './failure';
+import { isHistoryFull } from './history-limit';
 import { type Journal, taskActivities } from './journal';
 import { Turns } from './turns';
+
+/** At up to three bytes each. Temporal takes at most 4 MB from one workflow task. */
+const CHARACTERS_AT_ONCE = 500_000;
 
 /**
  * The messages sent to a task. The store's order says which one answers a question, because a
@@ -16,6 +20,7 @@ export class Inbox {
   private readonly seen = new Set<string>();
   private readonly arrivals = new Turns();
   private operatorMessages = 0;
+  private charactersRead = 0;
 
   constructor(private readonly journal: Journal) {}
 
@@ -56,8 +61,22 @@ export class Inbox {
     return answers !== undefined && answers === this.openQuestion;
   }
 
+  /** Each message that is read enters the history. Those that find it full stay in the store. */
+  private async paced(read: () => Promise<Delivery>): Promise<Delivery> {
+    const { taskId, ended } = this.journal;
+    if (isHistoryFull()) return { taskId, ended };
+    const delivery = await read();
+    this.charactersRead += JSON.stringify(delivery).length;
+    if (this.charactersRead >= CHARACTERS_AT_ONCE) {
+      this.charactersRead = 0;
+      // A timer ends the workflow task.
+      await sleep(1);
+    }
+    return delivery;
+  }
+
   private fetch(activity: (carry: string[]) => Promise<Delivery>, openQuestion?: number): void {
-    const delivery = this.journal.call(activity);
+    const delivery = this.journal.call((carry) => this.paced(() => activity(carry)));
     void this.arrivals.take(async () => {
       try {
         const { message, answers } = await delivery;

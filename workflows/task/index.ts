@@ -1,4 +1,4 @@
-export { LONG_ACTIVITY } from './activity-options';
+export { LONG_ACTIVITY, STORE_STEP, untilFaults } from './activity-options';
 export type { ChildTask } from './children';
 export { defineSkill, type SkillWorkflow, type TaskOutcome } from './define-skill';
 export { causeOf, TaskRejected } from './failure';

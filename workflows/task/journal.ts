@@ -5,16 +5,21 @@ import {
 } from '@temporalio/workflow';
 import type { TaskActivities } from '../../activities/task-activities';
 import type { Ending, Receipt, TaskWrite } from '../../src/domain/task-writes';
+import { STORE_STEP } from './activity-options';
 import { summaryOf } from './operator-display';
 import { Turns } from './turns';
 
-// With no limit on attempts, a task waits out an outage of the database.
+// These activities decide for themselves when to give up.
 const OPTIONS: LocalActivityOptions = {
-  startToCloseTimeout: '30 seconds',
-  retry: { initialInterval: '50ms', maximumInterval: '2 seconds' },
+  ...STORE_STEP,
+  retry: { ...STORE_STEP.retry, nonRetryableErrorTypes: [] },
 };
 
 export const taskActivities = proxyLocalActivities<TaskActivities>(OPTIONS);
+
+/** Resolves once the database answers. */
+export const storeIsUp = (): Promise<void> =>
+  proxyLocalActivities<TaskActivities>(STORE_STEP).reachStore();
 
 /** A run's line to the store. Calls go out in order, and a cancel never cuts one short. */
 export class Journal {

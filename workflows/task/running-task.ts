@@ -8,6 +8,7 @@ import {
   type TaskWrite,
 } from '../../src/domain/task-writes';
 import type { LiveStatus, ReceivedMessage } from '../../src/domain/workflow-contract';
+import { isHistoryFull, OUTGROWN } from './history-limit';
 import { Inbox } from './inbox';
 import { Journal, taskActivities } from './journal';
 import { showToOperators } from './operator-display';
@@ -23,6 +24,7 @@ export class RunningTask {
   private labels: TaskLabels = {};
   private metrics?: TaskMetrics;
   private heldBackText?: string;
+  private isOutgrown = false;
   private readonly counts = new Map<string, number>();
   private readonly questions = new Turns();
 
@@ -33,6 +35,10 @@ export class RunningTask {
   ) {
     this.journal = new Journal(taskId, () => work.cancel());
     this.inbox = new Inbox(this.journal);
+    void CancellationScope.nonCancellable(() => condition(isHistoryFull)).then(() => {
+      this.isOutgrown = !work.consideredCancelled;
+      work.cancel();
+    });
   }
 
   async begin(): Promise<ReceivedMessage> {
@@ -106,7 +112,8 @@ export class RunningTask {
   }
 
   /** Returns the ending that stands: the store's, if the task had one already. */
-  async end(wanted: Ending): Promise<Ending> {
+  async end(asked: Ending): Promise<Ending> {
+    const wanted = this.isOutgrown ? OUTGROWN : asked;
     const write = this.statusWrite('end', wanted.state, wanted.text);
     const ending = (await this.journal.write(write)).ended ?? wanted;
     this.show({ ...write, ...ending });

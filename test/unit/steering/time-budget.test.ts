@@ -2,8 +2,10 @@ import { condition } from '@temporalio/workflow';
 import { Meter } from '../../../src/domain/sparc/budget';
 import { DEFAULT_BUDGET } from '../../../src/domain/sparc/options';
 import { withinTimeBudget } from '../../../workflows/sparc/time-budget';
+import { storeIsUp } from '../../../workflows/task/journal';
 
 jest.mock('@temporalio/workflow', () => ({ condition: jest.fn() }));
+jest.mock('../../../workflows/task/journal', () => ({ storeIsUp: jest.fn() }));
 
 const DAY_MS = 86_400_000;
 
@@ -33,4 +35,12 @@ test('slices neither lose time nor let a phase run past the budget', async () =>
 
 test('a day without a worker does not spend the budget', async () => {
   expect(await runPhase(3600, 1_000_000, DAY_MS)).toEqual([true, 1_005_000]);
+});
+
+test('nor does a day without the database', async () => {
+  jest
+    .mocked(storeIsUp)
+    .mockImplementationOnce(async () => jest.setSystemTime(Date.now() + DAY_MS));
+  expect(await runPhase(3600, 1_000_000)).toEqual([true, 1_000_000]);
+  expect(Date.now()).toBe(DAY_MS + 1_000_000);
 });
