@@ -3,6 +3,8 @@ import { EXTENSIONS, type Language } from './language';
 import type { Phase } from './phases';
 
 export const EVIDENCE_FILE = 'evidence.json';
+export const PATCH_FILE = 'changes.patch';
+export const SUMMARY_FILE = 'pull-request.md';
 
 export interface CodeFiles {
   tests: string;
@@ -33,6 +35,7 @@ const DOCUMENTS = new Map<string, Phase>([
   ['pseudocode.md', 'pseudocode'],
   ['architecture.md', 'architecture'],
   ['README.md', 'completion'],
+  [SUMMARY_FILE, 'completion'],
   ['answer.md', 'completion'],
   ['review.md', 'completion'],
 ]);
@@ -56,5 +59,6 @@ export function artifactHeader(name: string): ArtifactHeader {
   });
   if (DOCUMENTS.has(name)) return header('text/markdown', phase);
   if (name === EVIDENCE_FILE) return header('application/json', 'evidence');
+  if (name === PATCH_FILE) return header('text/x-diff', 'patch');
   return header('text/plain', /^(?:final_)?implementation\.\w+$/.test(name) ? 'code' : 'test');
 }

@@ -1,3 +1,4 @@
+import type { RepoJob, RepoSource } from '../repo/job';
 import type { Language } from './language';
 import type { Phase } from './phases';
 
@@ -39,6 +40,11 @@ export interface SparcOptions {
   repairRounds: number;
   budget: Budget;
   memory?: MemoryOptions;
+  /** Absent: the repository among the message's files or in its context, if there is one. */
+  repo?: RepoSource;
+  testCommand?: string;
+  /** Absent: taken from the request. */
+  job?: RepoJob;
   /** For a successor: take the artifacts before `phase` from `taskId`, and go on from there. */
   retry?: { taskId: string; phase: Phase; guidance?: string };
 }

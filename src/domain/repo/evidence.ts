@@ -1,0 +1,61 @@
+import type { RepoTestRun, TestPlan } from '../ports/repo';
+import type { Evidence } from '../sparc/evidence';
+import type { RepoJob } from './job';
+
+/** One run of the repository's whole test command. */
+export interface RepoEvidenceRun {
+  step: 'base' | 'red' | 'green' | 'repair' | 'refactor';
+  command: string;
+  candidate?: number;
+  /** In red: the files that were given empty stand-ins for what the tests import. */
+  stubs?: string[];
+  /** Of the changes to tests, and of the other changes, that were laid over the base. */
+  testsSha256: string;
+  codeSha256: string;
+  outcome: RepoTestRun['outcome'];
+  passed: number;
+  failed: number;
+  skipped: number;
+  /** The first of the tests that failed, and of the files that did not load. */
+  failing: string[];
+  durationMs: number;
+}
+
+/** What a `make-pass` job has to turn green. */
+export interface Targets {
+  tests: string[];
+  /** Files that do not load on the base. */
+  files: string[];
+}
+
+/** The `evidence.json` of a repository task. Nothing in it is a model's word on its own work. */
+export interface RepoEvidence extends Pick<
+  Evidence,
+  | 'formatVersion'
+  | 'model'
+  | 'verdict'
+  | 'basis'
+  | 'disputed'
+  | 'notVerified'
+  | 'verdictBeforeFailure'
+> {
+  kind: 'repository';
+  job: RepoJob;
+  language: string;
+  /** `builtOn` is the task whose patch is part of this base. */
+  repository: { snapshot: string; files: number; builtOn?: string };
+  plan?: TestPlan;
+  dependencies?: string;
+  patch?: { file: string; sha256: string; files: string[]; changesSha256: string };
+  /** The frozen files. Each hash is of the text in UTF-8, with LF line ends. */
+  tests: { path: string; sha256: string }[];
+  /** The tests that did not pass on the base and that the verdict rests on. */
+  counted: string[];
+  targets?: Targets;
+  failingOnBase: string[];
+  runs: RepoEvidenceRun[];
+}
+
+export function isRepoEvidence(value: unknown): value is RepoEvidence {
+  return (value as Partial<RepoEvidence> | null | undefined)?.kind === 'repository';
+}
