@@ -1,0 +1,90 @@
+import { decodeText } from '../domain/text-decoding';
+import { commonRuns, linesOf } from './common-lines';
+
+type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
+
+/** A file's text with its own line ends, and how to get its bytes back. */
+export interface TextFile {
+  text: string;
+  encoding: Encoding;
+  hasBom: boolean;
+}
+
+interface Line {
+  body: string;
+  ending: string;
+}
+
+const BOM = '\ufeff';
+const UNICODE_FORMS = (['utf8', 'utf16le', 'utf16be'] as const).flatMap((encoding) =>
+  [false, true].map((hasBom) => ({ encoding, hasBom })),
+);
+
+/** Undefined for a binary file. Any other 8-bit encoding passes through Latin-1 unharmed. */
+export function decodeFile(bytes: Buffer): TextFile | undefined {
+  const text = decodeText(bytes);
+  if (text !== undefined) {
+    const form = UNICODE_FORMS.find((each) => encodeFile({ text, ...each }).equals(bytes));
+    return form && { text, ...form };
+  }
+  if (bytes.includes(0)) return undefined;
+  const latin = decodeText(Buffer.from(bytes.toString('latin1')));
+  return latin === undefined ? undefined : { text: latin, encoding: 'latin1', hasBom: false };
+}
+
+export function encodeFile({ text, encoding, hasBom }: TextFile): Buffer {
+  const marked = hasBom ? BOM + text : text;
+  if (encoding === 'utf16be') return Buffer.from(marked, 'utf16le').swap16();
+  return Buffer.from(marked, encoding);
+}
+
+export function withLineEnds(text: string, ending: '\n' | '\r\n'): string {
+  if (ending === '\n' && !text.includes('\r')) return text;
+  return split(text)
+    .map((line) => line.body + (line.ending && ending))
+    .join('');
+}
+
+export function usualEnding(text: string): '\n' | '\r\n' {
+  const count = (ending: string): number => text.split(ending).length - 1;
+  return 2 * count('\r\n') > count('\n') ? '\r\n' : '\n';
+}
+
+/** `wanted` in the manner of `original`: a kept line keeps its end, and a new one takes its neighbour's. */
+export function rewrite(original: string, wanted: string): string {
+  const before = split(original);
+  const after = split(
+    wanted.startsWith(BOM) && !original.startsWith(BOM) ? wanted.slice(1) : wanted,
+  );
+  const bodies = (lines: Line[]): string[] => lines.map(({ body }) => body);
+  const runs = commonRuns(bodies(before), bodies(after));
+  const usual = usualEnding(original);
+
+  const endings: string[] = [];
+  let next = 0;
+  for (const run of [...runs, { before: before.length, after: after.length, length: 0 }]) {
+    // A replacement takes the end of the line that it replaces, an insertion that of the line above.
+    while (endings.length < run.after) {
+      endings.push(before[Math.max(0, Math.min(next++, run.before - 1))]?.ending || usual);
+    }
+    for (next = run.before; next < run.before + run.length; next++) {
+      endings.push(before[next]?.ending || usual);
+    }
+  }
+
+  // A code fence cannot say whether a file ends in a newline, so only a change of just that counts.
+  const hasSameLines = runs[0]?.length === Math.max(before.length, after.length);
+  const last = after.at(-1);
+  const example = (hasSameLines ? undefined : before.at(-1)) ?? last;
+  if (last?.body && !example?.ending) endings[after.length - 1] = '';
+  return after.map(({ body }, index) => body + endings[index]).join('');
+}
+
+function split(text: string): Line[] {
+  return linesOf(text).map((line) => {
+    if (!line.endsWith('\n')) return { body: line, ending: '' };
+    let end = line.length - 1;
+    while (line[end - 1] === '\r') end--;
+    return { body: line.slice(0, end), ending: line.slice(end) };
+  });
+}
