@@ -3,6 +3,7 @@ import type { Logger } from '../domain/ports/logger';
 import type { Repo, Snapshots } from '../domain/ports/repo';
 import type { BlobStore } from '../domain/ports/store';
 import { strayLinks } from './check-out';
+import { applyEdits, editsOf } from './edits';
 import { openRepo } from './open-repo';
 import type { RepoSettings } from './settings';
 import { decodeSnapshot, encodeSnapshot } from './snapshot-format';
@@ -44,6 +45,10 @@ export function createSnapshots(
       store(caller, await readArchive(archive, settings, signal)),
     fromUrl: async (caller, source, signal) =>
       store(caller, await readRemote(source, settings, signal)),
+    async withChanges(caller, snapshot, changes) {
+      const { tree } = await decodeSnapshot(await blobs.read(caller, snapshot));
+      return store(caller, applyEdits(tree, await editsOf(tree, changes)));
+    },
     open(caller, snapshot) {
       const key = JSON.stringify([caller, snapshot]);
       const known = opened.get(key) ?? opening.get(key);

@@ -39,11 +39,13 @@ export function checkPath(path: string): void {
   if (problem) throw new PermanentError(`The repository's path ${shown(path)} ${problem}.`);
 }
 
-/** Throws unless every file can be written under one folder without passing through another. */
+/** Throws past a limit, or unless each file can be written without passing through another. */
 export function checkTree(tree: Tree, limits: RepoLimits): void {
   if (tree.size === 0) throw new PermanentError('The repository holds no files.');
   const folders = new Set<string>();
-  for (const path of tree.keys()) {
+  const count = limitCounter(limits);
+  for (const [path, { bytes }] of tree) {
+    count(bytes.length);
     checkPath(path);
     for (const folder of foldersOf(path)) {
       if (folders.has(folder)) break;

@@ -30,6 +30,8 @@ export interface Snapshots {
     source: { url: string; ref?: string },
     signal?: AbortSignal,
   ): Promise<string>;
+  /** A new snapshot of what `checkOut` would write. */
+  withChanges(caller: string, snapshot: string, changes: RepoChanges): Promise<string>;
   open(caller: string, snapshot: string): Promise<Repo>;
 }
 
