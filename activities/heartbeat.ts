@@ -11,7 +11,9 @@ export async function whileHeartbeating<T>(work: (signal: AbortSignal) => Promis
   const activity = Context.current();
   const signal = activity.cancellationSignal;
   signal.throwIfAborted();
-  const timer = setInterval(() => activity.heartbeat(), HEARTBEAT_INTERVAL_MS);
+  // The details carry the count of earlier faults, which an empty heartbeat would erase.
+  const beat = (): void => activity.heartbeat(activity.info.heartbeatDetails);
+  const timer = setInterval(beat, HEARTBEAT_INTERVAL_MS);
   try {
     return await work(signal);
   } catch (error) {

@@ -14,6 +14,7 @@ import type {
 } from '../domain/ports/sandbox';
 import type { Language } from '../domain/sparc/language';
 import { DenoRunner } from './deno/deno-runner';
+import { Spares } from './deno/spares';
 import { passedNames, tryMutants } from './mutation';
 import { Jail } from './python/jail';
 import { PythonAnalyser } from './python/python-analyser';
@@ -27,6 +28,8 @@ import { removeStaleWorkspaces } from './workspace';
 const SWEEP_EVERY_MS = 10 * 60_000;
 // An unwell part is probed again after this long, so a cure needs no restart.
 const PROBE_AGAIN_MS = 30_000;
+const WARM_UP_CODE =
+  'export const sizes = (texts: string[]): number[] => texts.map((t) => t.length);';
 
 /**
  * Runs generated code in isolation. Nothing starts before the first call.
@@ -45,9 +48,11 @@ class SupervisedSandbox implements Sandbox {
   private readonly probes = new Map<Runner, Promise<PartHealth>>();
   private readonly slots: Slots;
   private readonly deno: Runner;
+  private readonly spares: Spares;
   private readonly python: Runner;
   private readonly typescript: TypeScriptAnalyser;
   private readonly pythonAnalyser: Analyser;
+  private typescriptIsWarm?: Promise<unknown>;
   private sweptAt = 0;
 
   constructor(
@@ -59,6 +64,7 @@ class SupervisedSandbox implements Sandbox {
     const analysisLimits = { ...settings, timeLimitMs: settings.analysisTimeLimitMs };
     this.slots = new Slots(settings.concurrency);
     this.deno = new DenoRunner(settings.tempDir);
+    this.spares = new Spares(settings, this.closing.signal);
     this.python = new PythonRunner(jail);
     this.typescript = new TypeScriptAnalyser(settings.analysisTimeLimitMs, this.closing.signal);
     this.pythonAnalyser = new PythonAnalyser((input) =>
@@ -67,7 +73,19 @@ class SupervisedSandbox implements Sandbox {
   }
 
   runTests(program: Program, signal?: AbortSignal): Promise<TestRun> {
-    return this.runWithin(this.settings.timeLimitMs, program, signal);
+    const runner = this.runnerFor(program.language);
+    return this.runLogged(
+      program,
+      signal,
+      (stop) => this.spares.run(program, stop) ?? runner.run(program, this.settings, stop),
+    );
+  }
+
+  expectRuns(language: Language): void {
+    if (language === 'python' || this.closing.signal.aborted) return;
+    void this.track(this.spares.fill(language));
+    // A fault here comes again in the real call, which reports it.
+    this.typescriptIsWarm ??= this.typescript.checkTypes(WARM_UP_CODE).catch(() => undefined);
   }
 
   async stubFor(language: Language, tests: string, kind: StubKind): Promise<string> {
@@ -93,7 +111,8 @@ class SupervisedSandbox implements Sandbox {
   ): Promise<MutationResult | undefined> {
     const { language, code } = program;
     const [baseline, mutants] = await Promise.all([
-      this.runTests(program, signal),
+      // Not on a spare: its time sets the mutants' limit, and theirs includes the start.
+      this.runWithin(this.settings.timeLimitMs, program, signal),
       this.analyserFor(language).mutants(language, code),
     ]);
     if (!mutants || passedNames(baseline).length === 0) return undefined;
@@ -132,16 +151,18 @@ class SupervisedSandbox implements Sandbox {
     return language === 'python' ? this.pythonAnalyser : this.typescript;
   }
 
-  private async runWithin(
-    timeLimitMs: number,
-    program: Program,
-    signal?: AbortSignal,
-  ): Promise<TestRun> {
-    const { language } = program;
+  private runWithin(timeLimitMs: number, program: Program, signal?: AbortSignal): Promise<TestRun> {
+    const runner = this.runnerFor(program.language);
     const limits = { ...this.settings, timeLimitMs };
-    const run = await this.inTurn(signal, (stop) =>
-      this.runnerFor(language).run(program, limits, stop),
-    );
+    return this.runLogged(program, signal, (stop) => runner.run(program, limits, stop));
+  }
+
+  private async runLogged(
+    { language }: Program,
+    signal: AbortSignal | undefined,
+    job: (stop: AbortSignal) => Promise<TestRun>,
+  ): Promise<TestRun> {
+    const run = await this.inTurn(signal, job);
     this.logger.debug('Ran tests', { language, outcome: run.outcome, durationMs: run.durationMs });
     return run;
   }

@@ -1,7 +1,7 @@
 import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { BatchActivities } from '../../activities/batch';
 import type { SparcActivities } from '../../activities/sparc-activities';
-import { LONG_ACTIVITY } from '../task';
+import { LONG_ACTIVITY, STORE_STEP } from '../task';
 
 export type SlowActivities = BatchActivities & SparcActivities;
 
@@ -10,8 +10,5 @@ export function slow(summary: string): SlowActivities {
   return proxyActivities<SlowActivities>({ ...LONG_ACTIVITY, summary });
 }
 
-/** Steps that only read and write the store. They wait out an outage of some minutes. */
-export const quick = proxyLocalActivities<BatchActivities>({
-  startToCloseTimeout: '30 seconds',
-  retry: { initialInterval: '50ms', maximumInterval: '5 seconds', maximumAttempts: 60 },
-});
+/** Steps that only read and write the store. They wait out an outage. */
+export const quick = proxyLocalActivities<BatchActivities>(STORE_STEP);

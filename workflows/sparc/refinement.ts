@@ -1,21 +1,19 @@
-import { CancellationScope, isCancellation } from '@temporalio/workflow';
+import { CancellationScope } from '@temporalio/workflow';
 import { languageOfFile } from '../../src/domain/sparc/language';
 import type { Trial } from '../../src/domain/sparc/trial';
 import type { Goal } from '../../src/domain/sparc/verdict';
-import { causeOf } from '../task';
-import { quick, slow } from './activities';
+import { quick } from './activities';
 import { Bench, report } from './bench';
 import { green, writeUntested } from './green';
 import type { Job } from './job';
 import { red } from './red';
 import { refactor } from './refactor';
-
-// The verdict does not rest on strength, so a fault there must not hold up or fail the task.
-const FEW_ATTEMPTS = { retry: { initialInterval: '250ms', maximumAttempts: 3 } } as const;
+import { forgetStrength, measureStrength, postponeStrength } from './strength';
 
 /** Red, green, refactor. However it ends, the best attempt and the evidence are kept. */
 export async function refine(job: Job): Promise<void> {
   const bench = new Bench(job);
+  forgetStrength(job);
   let goal: Goal = 'failed';
   try {
     goal = await cycle(job, bench);
@@ -46,7 +44,7 @@ async function cycle(job: Job, bench: Bench): Promise<Goal> {
 
   const passing = await green(job, bench);
   const final = tddEnabled ? await refactor(job, bench, passing) : passing;
-  await measureStrength(job, bench, final.codeHash);
+  if (!postponeStrength(job, bench)) await measureStrength(job, bench);
   noteGaps(job, final);
   return 'tested-code';
 }
@@ -76,20 +74,4 @@ async function runOnGivenCode(job: Job, bench: Bench): Promise<void> {
   const trial = await bench.run('green', 1, codeHash);
   await report(job, 'green', 'The tests on the given code', trial);
   if (trial.headline) job.notices.add(`On the given code, ${trial.headline}`);
-}
-
-async function measureStrength(job: Job, bench: Bench, codeHash: string): Promise<void> {
-  if (!bench.generated) return;
-  await job.say('strength', 'Measuring coverage and mutation score.');
-  try {
-    bench.strength = await slow('coverage and mutation', FEW_ATTEMPTS).measureStrength({
-      language: job.prepared.brief.language,
-      codeHash,
-      testsHash: bench.generated.hash,
-      disputed: bench.disputedNames,
-    });
-  } catch (error) {
-    if (isCancellation(error)) throw error;
-    job.notices.add(`The tests' strength was not measured: ${causeOf(error)}`);
-  }
 }

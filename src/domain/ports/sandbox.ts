@@ -78,6 +78,8 @@ export interface FunctionComplexity {
 /** Failing tests are values. Calls throw only on abort, or `PermanentError` with no isolation. */
 export interface Sandbox {
   runTests(program: Program, signal?: AbortSignal): Promise<TestRun>;
+  /** A hint that runs will follow soon, so that what they need can start now. */
+  expectRuns(language: Language): void;
   stubFor(language: Language, tests: string, kind: StubKind): Promise<string>;
   /** Empty for languages without a type checker. */
   checkTypes(language: Language, code: string): Promise<TypeProblem[]>;

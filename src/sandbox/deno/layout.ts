@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Program } from '../../domain/ports/sandbox';
-import { EXTENSIONS } from '../../domain/sparc/language';
+import { EXTENSIONS, type Language } from '../../domain/sparc/language';
 
 const ASSERT_NAMES = `AssertionError, deepEqual, deepStrictEqual, doesNotMatch, doesNotReject,
   doesNotThrow, equal, fail, ifError, match, notDeepEqual, notDeepStrictEqual, notEqual,
@@ -13,6 +12,7 @@ const WITHHELD = ['inspector', 'inspector/promises', 'module', 'repl', 'v8'];
 
 /** A run's files, by their paths within its folder. */
 export interface Layout {
+  /** All but the implementation and the tests, which are known later. */
   files: Record<string, string>;
   /** The only folder that stays readable once generated code runs. */
   codeFolder: string;
@@ -25,7 +25,7 @@ export interface Layout {
 }
 
 /** `runnerUrl` is the one module that may import the entry. */
-export function layOut({ language, code, tests: testsText }: Program, runnerUrl: string): Layout {
+export function layOut(language: Language, runnerUrl: string): Layout {
   const random = (): string => randomBytes(12).toString('hex');
   const codeFolder = 'code';
   const testsFolder = random();
@@ -64,8 +64,6 @@ export function layOut({ language, code, tests: testsText }: Program, runnerUrl:
   };
 
   const files = {
-    [implementation]: code,
-    [tests]: testsText,
     [`${codeFolder}/node-test.js`]:
       `const refuse = globalThis[Symbol.for('sparc.refuseTests')];\nrefuse();\n` +
       `export default refuse;\nexport const { ${TEST_NAMES} } = refuse;\n`,
