@@ -61,10 +61,12 @@ export class Site {
   /** With a caller, the extended card. */
   async card(request: Request, form: Wire['form'], caller?: string): Promise<JsonObject> {
     const { publicUrl, apiKeys, oidc } = this.settings;
+    // The host's own `userBuilder` takes the place of keys and tokens.
+    const checksItself = this.options.userBuilder === undefined;
     const site: CardSite = {
       url: withoutEndSlash(publicUrl ?? new URL(request.url).origin + this.basePath),
-      apiKeys: apiKeys.length > 0,
-      oidcDiscoveryUrl: oidc && discoveryUrlOf(oidc.issuer),
+      apiKeys: checksItself && apiKeys.length > 0,
+      oidcDiscoveryUrl: checksItself && oidc ? discoveryUrlOf(oidc.issuer) : undefined,
       hasExtendedCard: this.userBuilder !== undefined,
     };
     const card = this.agent.card(site, form, caller);

@@ -83,6 +83,19 @@ test('the public card declares each way in, in both versions', async () => {
   }
 });
 
+test("the card declares no keys or tokens that a host's userBuilder has replaced", async () => {
+  const apiKeys = [{ caller: 'ada', key: 'key-ada' }];
+  const hosted = await serveAgent(
+    harness,
+    {},
+    { apiKeys, oidc: issuer.oidc, userBuilder: () => 'bob' },
+  );
+  const card: any = await (await fetch(`${hosted.url}/.well-known/agent-card.json`)).json();
+  await hosted.close();
+  expect(card.name).toEqual(expect.any(String));
+  expect(card.securitySchemes ?? {}).toEqual({});
+});
+
 test.each([
   ['another key', async () => bob],
   ['a token whose subject has the same name', () => issuer.bearer({ sub: 'ada' })],
