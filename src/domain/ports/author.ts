@@ -63,6 +63,8 @@ export interface TestOutline {
   asserts: boolean;
   source: string;
   checks: Check[];
+  /** Names that it uses and that nothing declares or imports. */
+  unbound?: string[];
 }
 
 /** Reads requests and code without running them. */

@@ -2,6 +2,17 @@ import type { RepoTestRun, TestPlan } from '../ports/repo';
 import type { Evidence } from '../sparc/evidence';
 import type { RepoJob } from './job';
 
+/** The base of a task. */
+export interface RepoBase {
+  /** Of all paths, modes and bytes. */
+  digest: string;
+  /** Where the agent keeps it. */
+  snapshot: string;
+  files: number;
+  /** The task whose patch is part of this base. */
+  builtOn?: string;
+}
+
 /** One run of the repository's whole test command. */
 export interface RepoEvidenceRun {
   step: 'base' | 'red' | 'green' | 'repair' | 'refactor';
@@ -42,8 +53,7 @@ export interface RepoEvidence extends Pick<
   kind: 'repository';
   job: RepoJob;
   language: string;
-  /** `builtOn` is the task whose patch is part of this base. */
-  repository: { snapshot: string; files: number; builtOn?: string };
+  repository: RepoBase;
   plan?: TestPlan;
   dependencies?: string;
   patch?: { file: string; sha256: string; files: string[]; changesSha256: string };

@@ -39,7 +39,9 @@ export function gapsIn(verdict: Verdict, suites: EvidenceSuite[], strength?: Str
   });
   if (verdict === 'failed') return gaps;
   if (basisOf(suites) === 'generated-tests') {
-    gaps.push("The request has no examples or tests, so every expected value is the model's own.");
+    gaps.push(
+      "No example was read in the request and no tests were sent, so every expected value is the model's own.",
+    );
   }
   const { coverage, mutation } = strength ?? {};
   if (coverage && coverage.coveredLines < coverage.totalLines) {
