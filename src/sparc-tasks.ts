@@ -32,11 +32,11 @@ export interface WatchOptions extends CallOptions {
   signal?: AbortSignal;
 }
 
-/** Leaves results in the domain's own types. */
+/** Leaves results in the domain's own types. They are copies, since the store's readers share theirs. */
 const AS_IS: Wire = {
   ...PROTO_WIRE,
-  task: (task) => task as unknown as JsonObject,
-  update: (update) => update as unknown as JsonObject,
+  task: (task) => structuredClone(task) as unknown as JsonObject,
+  update: (update) => structuredClone(update) as unknown as JsonObject,
 };
 
 /**
@@ -80,7 +80,7 @@ export class SparcTasks {
     if (after === undefined) {
       const { reader } = this.agent.services;
       const task = await reader.get(caller, id);
-      yield { kind: 'task', task: reader.show(task), seq: task.seq };
+      yield { kind: 'task', task: structuredClone(reader.show(task)), seq: task.seq };
       if (hasEnded(task.status.state)) return;
       after = task.seq;
     }

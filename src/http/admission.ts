@@ -1,4 +1,5 @@
 import { ProtocolError, SPARC_EXTENSION, type CallOrigin } from '../a2a';
+import { type PlainRequest, type RequestHead, webRequestOf } from './incoming';
 import type { HttpSettings } from './options';
 import type { Site } from './site';
 
@@ -15,7 +16,7 @@ function urlOf(text: string | undefined): URL | undefined {
  * With no authentication, any web page that the user opens could call a server on loopback: across
  * origins, which `Origin` shows, or under its own name by DNS rebinding, which `Host` shows.
  */
-function refuseWebPages(request: Request, { publicUrl, allowAnonymous }: HttpSettings): void {
+function refuseWebPages(request: RequestHead, { publicUrl, allowAnonymous }: HttpSettings): void {
   const own = urlOf(publicUrl);
   const host = urlOf(`http://${request.headers.get('host') ?? new URL(request.url).host}`);
   const isOurs = host && (LOOPBACK.test(host.hostname) || host.hostname === own?.hostname);
@@ -36,14 +37,14 @@ function refuseWebPages(request: Request, { publicUrl, allowAnonymous }: HttpSet
 }
 
 async function callerOf(
-  request: Request,
+  request: Request | PlainRequest,
   { userBuilder, settings, native }: Site,
 ): Promise<string> {
   if (!userBuilder) {
     refuseWebPages(request, settings);
     return ANONYMOUS_CALLER;
   }
-  const caller = await userBuilder(request, native);
+  const caller = await userBuilder(webRequestOf(request), native);
   if (caller) return caller;
   throw new ProtocolError(
     'UNAUTHENTICATED',
@@ -51,31 +52,34 @@ async function callerOf(
   );
 }
 
-export function versionOf(request: Request): string | undefined {
+export function versionOf(request: RequestHead): string | undefined {
   const header = request.headers.get('a2a-version');
   if (header || !request.url.includes('?')) return header ?? undefined;
   return [...new URL(request.url).searchParams].find(([name]) => /^a2a-version$/i.test(name))?.[1];
 }
 
 /** Finds out who is calling, before any of the body is read. */
-export async function admit(request: Request, site: Site): Promise<CallOrigin> {
+export async function admit(request: Request | PlainRequest, site: Site): Promise<CallOrigin> {
   const caller = await callerOf(request, site);
   return {
     caller,
     version: versionOf(request),
     lastEventId: request.headers.get('last-event-id') ?? undefined,
     signal: request.signal,
-    extendedCard: site.userBuilder && ((wire) => site.card(request, wire.form, caller)),
+    extendedCard:
+      site.userBuilder && ((wire) => site.card(webRequestOf(request), wire.form, caller)),
   };
 }
 
 /** Of the extensions that a request asks for, names those that are in effect. */
-export function confirmExtensions(request: Request, response: Response): Response {
-  for (const name of EXTENSION_HEADERS) {
-    const asked = request.headers.get(name)?.split(',') ?? [];
-    if (asked.some((uri) => uri.trim() === SPARC_EXTENSION)) {
-      response.headers.set(name, SPARC_EXTENSION);
-    }
-  }
+export function extensionHeaders({ headers }: RequestHead): Record<string, string> {
+  const asks = (name: string): boolean =>
+    (headers.get(name)?.split(',') ?? []).some((uri) => uri.trim() === SPARC_EXTENSION);
+  return Object.fromEntries(EXTENSION_HEADERS.filter(asks).map((name) => [name, SPARC_EXTENSION]));
+}
+
+export function confirmExtensions(request: RequestHead, response: Response): Response {
+  for (const [name, uri] of Object.entries(extensionHeaders(request)))
+    response.headers.set(name, uri);
   return response;
 }

@@ -8,6 +8,7 @@ export {
   createRestHandler,
   isAgentRoute,
 } from './handlers';
+export { createNodeJsonRpcHandler, type NodeJsonRpcHandler } from './node-json-rpc';
 export {
   DEFAULT_HTTP_SETTINGS,
   type AgentCardProvider,

@@ -8,9 +8,10 @@ import {
 } from '../a2a';
 import type { JsonObject } from '../domain/json';
 import { JsonRpcErrorCode, type JsonRpcId } from '../jsonrpc';
-import { admit, confirmExtensions } from './admission';
-import { readJsonText } from './request-body';
-import { headersFor, jsonResponse, wrongMethod } from './responses';
+import { admit, confirmExtensions, extensionHeaders } from './admission';
+import type { PlainRequest, RequestHead } from './incoming';
+import { jsonTextOf, readBytes } from './request-body';
+import { headersFor, jsonReply, type PlainReply, responseOf, wrongMethod } from './responses';
 import type { Site } from './site';
 import { loneEventResponse, sseResponse, type SseFraming } from './sse';
 
@@ -54,34 +55,43 @@ async function outcomeOf(text: string, origin: CallOrigin, site: Site): Promise<
   return { response: { jsonrpc: '2.0', id: null, error } };
 }
 
-function respond(outcome: JsonRpcOutcome, request: Request, site: Site): Response {
+function respond(outcome: JsonRpcOutcome, request: RequestHead, site: Site): Response | PlainReply {
   const { response, dialect, streams, error } = outcome;
-  if (response === null) return new Response(null, { status: 204 });
-  if (Array.isArray(response)) return jsonResponse(response);
+  if (response === null) return { status: 204, headers: {} };
+  if (Array.isArray(response)) return jsonReply(response);
   const framing = framingFor(response.id, dialect);
   if ('result' in response && response.result instanceof ResultStream) {
     return sseResponse(response.result, framing, request, site);
   }
   if (error && STATUSES_KEPT.includes(error.httpStatus)) {
-    return jsonResponse(response, error.httpStatus, headersFor(error));
+    return jsonReply(response, error.httpStatus, headersFor(error));
   }
   // The official 0.3 clients read an error only from the stream that they asked for.
   const readsOnlyEvents =
     streams && dialect === '0.3' && request.headers.get('accept')?.trim() === 'text/event-stream';
-  return error && readsOnlyEvents
-    ? loneEventResponse(framing.error(error))
-    : jsonResponse(response);
+  return error && readsOnlyEvents ? loneEventResponse(framing.error(error)) : jsonReply(response);
+}
+
+export async function answerJsonRpc(
+  request: Request | PlainRequest,
+  readBody: (maxBytes: number) => Promise<Buffer>,
+  site: Site,
+): Promise<Response | PlainReply> {
+  try {
+    const origin = await admit(request, site);
+    const text = jsonTextOf(request, await readBody(site.settings.maxBodyBytes));
+    const reply = respond(await outcomeOf(text, origin, site), request, site);
+    if (reply instanceof Response) return confirmExtensions(request, reply);
+    return { ...reply, headers: { ...reply.headers, ...extensionHeaders(request) } };
+  } catch (thrown) {
+    const error = toProtocolError(thrown, site.logger);
+    const status = error.reason === 'PARSE_ERROR' ? 200 : error.httpStatus;
+    return jsonReply({ jsonrpc: '2.0', id: null, error }, status, headersFor(error));
+  }
 }
 
 export async function serveJsonRpc(request: Request, site: Site): Promise<Response> {
   if (request.method !== 'POST') return wrongMethod('POST');
-  try {
-    const origin = await admit(request, site);
-    const text = await readJsonText(request, site.settings.maxBodyBytes);
-    return confirmExtensions(request, respond(await outcomeOf(text, origin, site), request, site));
-  } catch (thrown) {
-    const error = toProtocolError(thrown, site.logger);
-    const status = error.reason === 'PARSE_ERROR' ? 200 : error.httpStatus;
-    return jsonResponse({ jsonrpc: '2.0', id: null, error }, status, headersFor(error));
-  }
+  const reply = await answerJsonRpc(request, (maxBytes) => readBytes(request, maxBytes), site);
+  return reply instanceof Response ? reply : responseOf(reply);
 }

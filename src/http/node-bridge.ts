@@ -25,8 +25,7 @@ export async function handleNodeRequest(
   try {
     request = toWebRequest(req, res, options);
   } catch {
-    res.writeHead(400, { 'content-type': 'text/plain' }).end('Malformed method, Host or URL.\n');
-    return;
+    return refuseMalformed(res);
   }
   await sendWebResponse(await handler(request), res);
   // A refused body is read and dropped: closing on a client that is still sending would lose it the answer.
@@ -39,14 +38,11 @@ export function toWebRequest(
   res: ServerResponse,
   options: BridgeOptions = {},
 ): Request {
-  const headers = new Headers();
-  for (const [name, value = []] of Object.entries(req.headers)) {
-    if (!name.startsWith(':')) for (const each of [value].flat()) headers.append(name, each);
-  }
+  const headers = headersOf(req);
   const method = req.method ?? 'GET';
   const body = method === 'GET' || method === 'HEAD' ? null : bodyOf(req, options.body, headers);
   const disconnect = new AbortController();
-  const request = new Request(urlOf(req, options.url ?? req.url ?? '/'), {
+  const request = new Request(urlOf(req, options.url), {
     method,
     headers,
     body,
@@ -101,7 +97,24 @@ function drained(res: ServerResponse): Promise<void> {
   });
 }
 
-function urlOf(req: IncomingMessage, target: string): string {
+export function refuseMalformed(res: ServerResponse): void {
+  res.writeHead(400, { 'content-type': 'text/plain' }).end('Malformed method, Host or URL.\n');
+}
+
+export function headersOf(req: IncomingMessage): Headers {
+  const headers = new Headers();
+  for (const [name, value = []] of Object.entries(req.headers)) {
+    if (!name.startsWith(':')) for (const each of [value].flat()) headers.append(name, each);
+  }
+  return headers;
+}
+
+/** Some parsers set `body` to {} without reading anything, so the stream decides. */
+export function isUnread(req: IncomingMessage): boolean {
+  return !req.readableDidRead && !req.readableEnded;
+}
+
+export function urlOf(req: IncomingMessage, target = req.url ?? '/'): string {
   const scheme = 'encrypted' in req.socket ? 'https' : 'http';
   const host = req.headers.host ?? String(req.headers[':authority'] ?? 'localhost');
   // Only the origin is kept, so that a Host header cannot choose the path.
@@ -112,8 +125,7 @@ function urlOf(req: IncomingMessage, target: string): string {
 }
 
 function bodyOf(req: IncomingMessage, parsed: unknown, headers: Headers): RequestInit['body'] {
-  // Some parsers set `body` to {} without reading anything, so the stream decides.
-  if (!req.readableDidRead && !req.readableEnded) return streamOf(req);
+  if (isUnread(req)) return streamOf(req);
   headers.delete('content-length');
   headers.delete('content-encoding');
   if (parsed === undefined) return null;

@@ -1,9 +1,11 @@
 import { ProtocolError } from '../a2a';
 import { decodeText } from '../domain/text-decoding';
+import type { RequestHead } from './incoming';
 
 const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i;
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
-function tooLarge(maxBytes: number): ProtocolError {
+export function tooLarge(maxBytes: number): ProtocolError {
   return new ProtocolError(
     'INVALID_REQUEST',
     `The request body is too large: the size limit is ${maxBytes} bytes (SPARC_MAX_BODY_BYTES).`,
@@ -11,8 +13,16 @@ function tooLarge(maxBytes: number): ProtocolError {
   );
 }
 
-async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
-  if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge(maxBytes);
+export function cutOff(): ProtocolError {
+  return new ProtocolError('INVALID_REQUEST', 'The request body was cut off. Send it again.');
+}
+
+export function refuseDeclaredSize({ headers }: RequestHead, maxBytes: number): void {
+  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge(maxBytes);
+}
+
+export async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
+  refuseDeclaredSize(request, maxBytes);
   if (request.bodyUsed) {
     throw new Error(
       "The host read the request's body before the agent could. Turn its parser off for the agent's routes.",
@@ -23,7 +33,7 @@ async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
   let size = 0;
   while (reader) {
     const { done, value } = await reader.read().catch(() => {
-      throw new ProtocolError('INVALID_REQUEST', 'The request body was cut off. Send it again.');
+      throw cutOff();
     });
     if (done) break;
     size += value.length;
@@ -34,9 +44,12 @@ async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
   return Buffer.concat(chunks, size);
 }
 
-/** A web page can post other types without asking, so a body must be declared as JSON. */
 export async function readJsonText(request: Request, maxBytes: number): Promise<string> {
-  const bytes = await readBytes(request, maxBytes);
+  return jsonTextOf(request, await readBytes(request, maxBytes));
+}
+
+/** A web page can post other types without asking, so a body must be declared as JSON. */
+export function jsonTextOf(request: RequestHead, bytes: Buffer): string {
   if (bytes.length === 0) return '';
   if (!JSON_TYPE.test(request.headers.get('content-type') ?? '')) {
     throw new ProtocolError(
@@ -46,7 +59,7 @@ export async function readJsonText(request: Request, maxBytes: number): Promise<
     );
   }
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return UTF8.decode(bytes);
   } catch {
     const text = decodeText(bytes);
     if (text !== undefined) return text;

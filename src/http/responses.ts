@@ -2,11 +2,24 @@ import { ProtocolError } from '../a2a';
 
 type HeaderValues = Record<string, string>;
 
-export function jsonResponse(body: unknown, status = 200, headers: HeaderValues = {}): Response {
-  return new Response(JSON.stringify(body), {
-    status,
-    headers: { 'content-type': 'application/json', ...headers },
-  });
+/** An answer that is whole, and so needs no stream. */
+export interface PlainReply {
+  status: number;
+  headers: HeaderValues;
+  text?: string;
+}
+
+export function jsonReply(body: unknown, status = 200, headers: HeaderValues = {}): PlainReply {
+  const text = JSON.stringify(body);
+  return { status, headers: { 'content-type': 'application/json', ...headers }, text };
+}
+
+export function responseOf({ status, headers, text }: PlainReply): Response {
+  return new Response(text, { status, headers });
+}
+
+export function jsonResponse(body: unknown, status?: number, headers?: HeaderValues): Response {
+  return responseOf(jsonReply(body, status, headers));
 }
 
 export function headersFor({ reason, retryAfterSeconds }: ProtocolError): HeaderValues {

@@ -1,6 +1,7 @@
 import type { UnderlyingSource } from 'node:stream/web';
 import { toProtocolError, type ProtocolError, type ResultStream } from '../a2a';
 import type { JsonObject } from '../domain/json';
+import type { RequestHead } from './incoming';
 import type { Site } from './site';
 
 const HEADERS = {
@@ -35,7 +36,7 @@ export function loneEventResponse(event: SseEvent): Response {
 export function sseResponse(
   stream: ResultStream,
   framing: SseFraming,
-  request: Request,
+  request: RequestHead,
   { settings, logger }: Site,
 ): Response {
   const results = stream.results[Symbol.asyncIterator]();

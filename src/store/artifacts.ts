@@ -9,6 +9,9 @@ import { appendChunk, contentOf, resolveParts } from './parts';
 type Change = ArtifactChange<Part | StoredPart>;
 type Owner = Pick<TaskRecord, 'id' | 'caller'>;
 
+/** Chunks past this size are not joined into a blob, so that streaming them takes flat memory. */
+const MOST_JOINED = 4 * 1024 * 1024;
+
 /** Writes the change as event `seq`. Only a last chunk reads the chunks before it. */
 export async function writeArtifact(
   db: Db,
@@ -32,19 +35,35 @@ export async function writeArtifact(
     .values({ ...place, seq, size, body })
     .execute();
 
-  const [whole = resolved] =
-    append && change.lastChunk ? await readArtifacts(db, task, place.artifact) : [];
+  const fromSeq = append ? existing.from_seq : seq;
+  const joins = append && change.lastChunk && (await sizeOf(db, place, fromSeq)) <= MOST_JOINED;
+  const [joined] = joins ? await readArtifacts(db, task, place.artifact) : [];
+  const whole = append ? joined : change.artifact;
   const state = {
-    from_seq: append ? existing.from_seq : seq,
+    from_seq: fromSeq,
     finished: change.lastChunk ? (1 as const) : (0 as const),
-    name: JSON.stringify(whole.name),
-    hash: change.lastChunk ? await hashOf(db, task.caller, append ? whole : change.artifact) : null,
+    name: JSON.stringify((whole ?? resolved).name),
+    hash: change.lastChunk && whole ? await hashOf(db, task.caller, whole) : null,
   };
   await db
     .insertInto('artifacts')
     .values({ ...place, ...state, first_seq: seq })
     .onConflict((on) => on.columns(['task_id', 'artifact']).doUpdateSet(state))
     .execute();
+}
+
+async function sizeOf(
+  db: Db,
+  place: { task_id: string; artifact: string },
+  fromSeq: number,
+): Promise<number> {
+  const { size } = await db
+    .selectFrom('events')
+    .select((eb) => eb.fn.sum('size').as('size'))
+    .where((eb) => eb.and(place))
+    .where('seq', '>=', fromSeq)
+    .executeTakeFirstOrThrow();
+  return Number(size);
 }
 
 async function hashOf(

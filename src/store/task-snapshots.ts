@@ -14,6 +14,15 @@ export async function snapshotOf(db: Db, record: TaskRecord, view: TaskView = {}
   };
 }
 
+/** What `snapshotOf` would give for a task that has been read whole. */
+export function viewOf(task: Task, { historyLength = Infinity, includeArtifacts }: TaskView): Task {
+  return {
+    ...task,
+    history: historyLength > 0 ? task.history.slice(-historyLength) : [],
+    artifacts: includeArtifacts === false ? [] : task.artifacts,
+  };
+}
+
 async function readHistory(db: Db, task: TaskRecord, length = Infinity): Promise<Message[]> {
   if (length <= 0) return [];
   const rows = await db

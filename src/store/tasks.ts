@@ -3,15 +3,17 @@ import type { TaskStore } from '../domain/ports/task-store';
 import { LIVE_STATES } from '../domain/task';
 import { readWorkspace } from './artifacts';
 import type { Database } from './database';
+import { EndedTasks } from './ended-tasks';
 import { appendOnce, readEvents } from './event-log';
 import { keyOf } from './keys';
 import { findTwin, insertTask } from './task-creation';
 import { listTasks } from './task-list';
 import { findTask, recordOf } from './task-rows';
 import { assignRun, findTaskOfRun } from './task-runs';
-import { readMessage, snapshotOf } from './task-snapshots';
+import { readMessage, snapshotOf, viewOf } from './task-snapshots';
 
 export function createTaskStore(database: Database): TaskStore {
+  const ended = new EndedTasks(database);
   return {
     async create(task) {
       const record = await database.write((transaction) => insertTask(transaction, task));
@@ -22,11 +24,17 @@ export function createTaskStore(database: Database): TaskStore {
       return { task: twin, created: false };
     },
 
-    get: (caller, id, view) =>
-      database.snapshot(async (db) => {
+    async get(caller, id, view = {}) {
+      const known = await ended.find(caller, id);
+      if (known) return viewOf(known, view);
+      const task = await database.snapshot(async (db) => {
         const record = await findTask(db, id);
         return record?.caller === caller ? snapshotOf(db, record, view) : undefined;
-      }),
+      });
+      const isWhole = view.historyLength === undefined && view.includeArtifacts !== false;
+      if (task && isWhole) ended.offer(task);
+      return task;
+    },
 
     list: (caller, query) => database.snapshot((db) => listTasks(db, caller, query)),
 

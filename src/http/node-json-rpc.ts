@@ -1,0 +1,91 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Agent } from '../a2a';
+import type { PlainRequest } from './incoming';
+import { answerJsonRpc, serveJsonRpc } from './json-rpc';
+import {
+  type BridgeOptions,
+  handleNodeRequest,
+  headersOf,
+  isUnread,
+  refuseMalformed,
+  sendWebResponse,
+  urlOf,
+} from './node-bridge';
+import type { HttpOptions, Mount } from './options';
+import { cutOff, refuseDeclaredSize, tooLarge } from './request-body';
+import { Site } from './site';
+
+export type NodeJsonRpcHandler = (
+  req: IncomingMessage,
+  res: ServerResponse,
+  options?: BridgeOptions & Mount,
+) => Promise<void>;
+
+/** Answers as `createJsonRpcHandler` does, from Node's own request and without web streams. */
+export function createNodeJsonRpcHandler(
+  agent: Agent,
+  httpOptions: HttpOptions = {},
+): NodeJsonRpcHandler {
+  const root = new Site(agent, httpOptions);
+  return async (req, res, options = {}) => {
+    const site = root.at(options);
+    // A host's `userBuilder` may want the whole request, such as to check a signature of its body.
+    if (req.method !== 'POST' || httpOptions.userBuilder || !isUnread(req)) {
+      return handleNodeRequest((request) => serveJsonRpc(request, site), req, res, options);
+    }
+    let request: PlainRequest;
+    try {
+      request = plainRequestOf(req, res, urlOf(req, options.url));
+    } catch {
+      return refuseMalformed(res);
+    }
+    const reply = await answerJsonRpc(request, (max) => readBytes(req, request, max), site);
+    if (reply instanceof Response) {
+      await sendWebResponse(reply, res);
+    } else {
+      res.statusCode = reply.status;
+      for (const [name, value] of Object.entries(reply.headers)) res.setHeader(name, value);
+      res.end(reply.text);
+    }
+    // A refused body is read and dropped, so that a client that is still sending gets the answer.
+    if (!req.readableEnded) req.resume();
+  };
+}
+
+function plainRequestOf(req: IncomingMessage, res: ServerResponse, url: string): PlainRequest {
+  const disconnect = new AbortController();
+  const onClose = (): void => {
+    if (!res.writableFinished) disconnect.abort();
+  };
+  if (res.destroyed) onClose();
+  else res.once('close', onClose);
+  const get = (name: string): string | null => req.headers[name.toLowerCase()]?.toString() ?? null;
+  return {
+    url,
+    headers: { get, has: (name) => get(name) !== null },
+    signal: disconnect.signal,
+    toWeb: () => new Request(url, { method: req.method, headers: headersOf(req) }),
+  };
+}
+
+function readBytes(req: IncomingMessage, head: PlainRequest, maxBytes: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    refuseDeclaredSize(head, maxBytes);
+    if (req.destroyed) throw cutOff();
+    let chunks: Buffer[] = [];
+    let size = 0;
+    const onData = (chunk: Buffer): void => {
+      size += chunk.length;
+      if (size <= maxBytes) return void chunks.push(chunk);
+      chunks = [];
+      req.off('data', onData);
+      reject(tooLarge(maxBytes));
+    };
+    req.on('data', onData).once('end', () => resolve(Buffer.concat(chunks.splice(0))));
+    req.once('close', () => {
+      if (!req.readableEnded) reject(cutOff());
+    });
+    // The host may have paused it.
+    req.resume();
+  });
+}

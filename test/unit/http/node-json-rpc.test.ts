@@ -1,0 +1,103 @@
+import { once } from 'node:events';
+import { createServer, request, type RequestListener, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { type Agent, createAgent, SPARC_EXTENSION } from '../../../src/a2a';
+import type { Store } from '../../../src/domain/ports/store';
+import {
+  createJsonRpcHandler,
+  createNodeJsonRpcHandler,
+  type HttpOptions,
+} from '../../../src/http';
+import { handleNodeRequest } from '../../../src/http/node-bridge';
+import { openStore } from '../../../src/store';
+import { createTask, silent, status, until } from '../store/fixtures';
+
+let store: Store;
+let agent: Agent;
+const servers: Server[] = [];
+const KEYS = { apiKeys: [{ caller: 'anonymous', key: 'key' }] };
+
+beforeAll(async () => {
+  store = await openStore({ file: ':memory:', logger: silent });
+  agent = createAgent({ store, logger: silent, engine: { uiUrl: () => undefined } } as any);
+  await createTask(store, { id: 'live', caller: 'anonymous' });
+  await (await createTask(store, { id: 'ended', caller: 'anonymous' })).append(status('completed'));
+});
+afterAll(async () => {
+  for (const server of servers) server.close().closeAllConnections();
+  await store.close();
+});
+
+async function listen(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  servers.push(server);
+  await once(server, 'listening');
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+const call = (method: string, params: object = {}) =>
+  JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
+const GET = call('GetTask', { id: 'ended' });
+
+function post(url: string, body: string | Buffer, headers = {}) {
+  const all = { 'content-type': 'application/json', host: 'localhost', ...headers };
+  return request(url, { method: 'POST', headers: all }).end(body);
+}
+
+async function answerOf(...args: Parameters<typeof post>) {
+  const [response] = await once(post(...args), 'response');
+  const { date, 'content-length': _, 'transfer-encoding': __, ...headers } = response.headers;
+  return { status: response.statusCode, headers, body: await text(response) };
+}
+
+test.each<[string, number, string | Buffer, object?, HttpOptions?]>([
+  ['a call', 200, GET, { 'a2a-extensions': SPARC_EXTENSION }],
+  ['a batch', 200, `[${GET},${GET}]`],
+  ['a notification', 204, '{"jsonrpc":"2.0","method":"ListTasks"}'],
+  ['a resumed stream', 200, call('SubscribeToTask', { id: 'ended' }), { 'last-event-id': '0' }],
+  ['UTF-16', 200, Buffer.from(`\ufeff${GET}`, 'utf16le')],
+  ['no body', 200, ''],
+  ['another media type', 415, GET, { 'content-type': 'text/plain' }],
+  ['a declared size past the limit', 413, GET, {}, { maxBodyBytes: 9 }],
+  ['chunks past the limit', 413, GET, { 'transfer-encoding': 'chunked' }, { maxBodyBytes: 9 }],
+  ['a web page', 403, GET, { origin: 'https://page.test' }],
+  ['a foreign Host', 403, GET, { host: 'page.test' }],
+  ['a malformed Host', 400, GET, { host: 'not a host' }],
+  ['no key', 401, GET, {}, KEYS],
+  ['a key', 200, call('GetExtendedAgentCard'), { 'x-api-key': 'key' }, KEYS],
+  ['a hook that reads the body', 200, GET, {}, { userBuilder: (web) => web.clone().text() }],
+])('answers %s as the web handler does', async (_, code, body, headers, options) => {
+  const web = createJsonRpcHandler(agent, options);
+  const viaWeb = await listen((req, res) => void handleNodeRequest(web, req, res));
+  const direct = await listen(createNodeJsonRpcHandler(agent, options));
+  const answer = await answerOf(direct, body, headers);
+  expect(answer).toEqual(await answerOf(viaWeb, body, headers));
+  expect(answer.status).toBe(code);
+});
+
+test('frees the stream of a client that leaves', async () => {
+  const url = await listen(createNodeJsonRpcHandler(agent));
+  const [response] = await once(post(url, call('SubscribeToTask', { id: 'live' })), 'response');
+  expect(agent.openStreams()).toBe(1);
+  response.destroy();
+  await until(() => agent.openStreams() === 0);
+});
+
+test('lets a client that is still sending get the refusal, and finish', async () => {
+  const url = await listen(createNodeJsonRpcHandler(agent, { maxBodyBytes: 9 }));
+  const upload = post(url, Buffer.alloc(8 << 20), { 'transfer-encoding': 'chunked' });
+  const [[response]] = await Promise.all([once(upload, 'response'), once(upload, 'finish')]);
+  expect(response.statusCode).toBe(413);
+});
+
+test('gives up on a body that is cut off', async () => {
+  const handle = createNodeJsonRpcHandler(agent);
+  let handled: Promise<void> | undefined;
+  const url = await listen((req, res) => (handled = handle(req, res)));
+  const upload = request(url, { method: 'POST' }).on('error', () => undefined);
+  upload.write('{');
+  await until(() => handled !== undefined);
+  upload.destroy();
+  await expect(handled).resolves.toBeUndefined();
+});
