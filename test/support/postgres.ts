@@ -1,12 +1,20 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
+import {
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Client } from 'pg';
+import { processesIn, signal, steadyPort } from './processes';
 
 const DEBIAN_ROOT = '/usr/lib/postgresql';
 const NOBODY = 65534;
@@ -26,6 +34,10 @@ export interface TestPostgres {
   createDatabase(): Promise<string>;
   /** Ends the server as a crash would: no checkpoint, and no goodbye to clients. */
   crash(): Promise<void>;
+  /** SIGKILL for the server and each of its processes. Linux only. */
+  kill(): Promise<void>;
+  /** Stops each process with its sockets left open, as a cut network would. Linux only. */
+  freeze(): () => void;
   restart(): Promise<void>;
   /** Ends the server and removes its files. */
   stop(): Promise<void>;
@@ -45,7 +57,7 @@ export async function queryPostgres(url: string, text: string) {
 export async function startPostgres(): Promise<TestPostgres> {
   const bin = postgresBin;
   if (!bin) throw new Error('PostgreSQL is not installed: initdb was not found.');
-  const folder = mkdtempSync(join(tmpdir(), 'sparc-postgres-'));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'sparc-postgres-')));
   const [data, passwordFile] = [join(folder, 'data'), join(folder, 'password')];
   writeFileSync(passwordFile, POSTGRES_PASSWORD);
   // PostgreSQL refuses to run as root.
@@ -55,7 +67,7 @@ export async function startPostgres(): Promise<TestPostgres> {
   const login = ['-U', 'sparc', '-A', 'scram-sha-256', '--pwfile', passwordFile];
   await promisify(execFile)(join(bin, 'initdb'), [data, '-N', '-E', 'UTF8', ...login], options);
 
-  const port = await freePort();
+  const port = await steadyPort();
   const urlOf = (name: string) =>
     `postgres://sparc:${encodeURIComponent(POSTGRES_PASSWORD)}@127.0.0.1:${port}/${name}`;
   let server: ChildProcess;
@@ -85,6 +97,12 @@ export async function startPostgres(): Promise<TestPostgres> {
     await once(server, 'exit');
   }
 
+  /** The server goes first, so that it starts no more. */
+  function signalAll(name: NodeJS.Signals) {
+    server.kill(name);
+    for (const { pid } of processesIn(data)) signal(pid, name);
+  }
+
   await restart();
   return {
     async createDatabase() {
@@ -93,18 +111,20 @@ export async function startPostgres(): Promise<TestPostgres> {
       return urlOf(name);
     },
     crash,
+    async kill() {
+      const exited = once(server, 'exit');
+      signalAll('SIGKILL');
+      await exited;
+      for (; processesIn(data).length > 0; await sleep(20)) signalAll('SIGKILL');
+    },
+    freeze() {
+      signalAll('SIGSTOP');
+      return () => signalAll('SIGCONT');
+    },
     restart,
     async stop() {
       await crash();
       rmSync(folder, { recursive: true, force: true });
     },
   };
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }

@@ -102,7 +102,7 @@ export function createStack(settings: Record<string, string> = {}) {
       return JSON.parse(line);
     };
     launched.push({ kill });
-    return { lines, exited, kill, logged };
+    return { pid: child.pid!, lines, exited, kill, logged };
   }
 
   return {
