@@ -14,7 +14,7 @@ export function textOf(entry: Entry | undefined): string | undefined {
   return file && withLineEnds(file.text, '\n');
 }
 
-export function openRepo(tree: Tree, digest: string): Repo & { digest: string } {
+export function openRepo(tree: Tree, digest: string): Repo {
   let pausedAt = performance.now();
   return {
     digest,

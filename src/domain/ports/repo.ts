@@ -12,6 +12,8 @@ export type RepoChanges = Record<string, string | null>;
 
 /** A snapshot, opened for reading. */
 export interface Repo {
+  /** SHA-256 of all paths, modes and bytes: the same on every machine, unlike the blob's hash. */
+  digest: string;
   files: readonly RepoFile[];
   /** Decoded, with LF line ends and no BOM. Undefined for a binary file, a link or no file. */
   readText(path: string): Promise<string | undefined>;
