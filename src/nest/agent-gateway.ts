@@ -1,16 +1,19 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Inject, Injectable, RequestMethod } from '@nestjs/common';
 import { ApplicationConfig } from '@nestjs/core';
+import { isRouteExcluded } from '@nestjs/core/router/utils';
 import type { Agent } from '../a2a';
 import { httpOptionsOf } from '../agent';
 import {
   createCardHandler,
   createHttpHandler,
+  createNodeJsonRpcHandler,
   isAgentRoute,
   normalBasePath,
   pathBelow,
   type HttpHandler,
+  type NodeJsonRpcHandler,
 } from '../http';
-import { handleNodeRequest } from '../http/node-bridge';
+import { handleNodeRequest, type BridgeOptions } from '../http/node-bridge';
 import type { Services } from '../services';
 import { nodeRequestOf, takeOver, type PlatformRequest, type PlatformResponse } from './exchange';
 import { AGENT, PATH, SERVICES } from './tokens';
@@ -20,6 +23,7 @@ import { AGENT, PATH, SERVICES } from './tokens';
 export class AgentGateway {
   private readonly handler: HttpHandler;
   private readonly cardHandler: HttpHandler;
+  private readonly jsonRpcHandler: NodeJsonRpcHandler;
 
   constructor(
     @Inject(SERVICES) services: Services,
@@ -28,38 +32,61 @@ export class AgentGateway {
     @Inject(ApplicationConfig) private readonly application: ApplicationConfig,
   ) {
     this.handler = createHttpHandler(agent, httpOptionsOf(services));
+    this.jsonRpcHandler = createNodeJsonRpcHandler(agent, httpOptionsOf(services));
     this.cardHandler = createCardHandler(agent, httpOptionsOf(services));
   }
 
-  /** The host sets its global prefix after the providers are made. */
-  private get basePath(): string {
+  /** The host sets its global prefix after the providers are made, and may exclude routes from it. */
+  private basePathOf(method = 'GET', target = '/'): string {
+    const { exclude = [] } = this.application.getGlobalPrefixOptions();
+    const verb = RequestMethod[method as keyof typeof RequestMethod];
+    if (isRouteExcluded(exclude, target.split('?')[0]!, verb)) return this.path;
     return normalBasePath(`${this.application.getGlobalPrefix()}/${this.path}`);
   }
 
+  private get jsonRpcPath(): string {
+    return this.basePathOf('POST', this.path || '/');
+  }
+
   serves(method: string, target: string): boolean {
-    const path = pathBelow(this.basePath, `http://localhost/${target.slice(1)}`);
+    const path = pathBelow(this.basePathOf(method, target), `http://localhost/${target.slice(1)}`);
     return path !== undefined && isAgentRoute(method, path);
   }
 
   serve(request: PlatformRequest, response: PlatformResponse): Promise<void> {
-    return this.carry(this.handler, request, response);
+    const { method, url } = nodeRequestOf(request);
+    const basePath = this.basePathOf(method, request.originalUrl ?? url);
+    return this.carry(this.handler, basePath, request, response);
+  }
+
+  serveJsonRpc(native: PlatformRequest, response: PlatformResponse): Promise<void> {
+    return this.jsonRpcHandler(nodeRequestOf(native), takeOver(response), {
+      ...bridgeOptionsOf(native),
+      basePath: this.jsonRpcPath,
+      native,
+    });
   }
 
   /** At any path, since a host may exclude the card from its prefix. */
   serveCard(request: PlatformRequest, response: PlatformResponse): Promise<void> {
-    return this.carry(this.cardHandler, request, response);
+    return this.carry(this.cardHandler, this.jsonRpcPath, request, response);
   }
 
   private carry(
     handler: HttpHandler,
+    basePath: string,
     native: PlatformRequest,
     response: PlatformResponse,
   ): Promise<void> {
     return handleNodeRequest(
-      (request) => handler(request, { basePath: this.basePath, native }),
+      (request) => handler(request, { basePath, native }),
       nodeRequestOf(native),
       takeOver(response),
-      { body: native.rawBody ?? native.body, url: native.originalUrl },
+      bridgeOptionsOf(native),
     );
   }
+}
+
+function bridgeOptionsOf(native: PlatformRequest): BridgeOptions {
+  return { body: native.rawBody ?? native.body, url: native.originalUrl };
 }

@@ -9,6 +9,6 @@ export class JsonRpcController {
 
   @Post()
   call(@Req() req: PlatformRequest, @Res() res: PlatformResponse): Promise<void> {
-    return this.gateway.serve(req, res);
+    return this.gateway.serveJsonRpc(req, res);
   }
 }
