@@ -1,5 +1,5 @@
 import { Module, type DynamicModule } from '@nestjs/common';
-import { loadConfig, type Role } from '../config';
+import { ConfigError, loadConfig, loadRole, type Role } from '../config';
 import { openServices, type Services } from '../services';
 import type { SparcModuleAsyncOptions, SparcModuleOptions } from './module-options';
 import { hostLogger } from './nest-logging';
@@ -10,9 +10,16 @@ import { OPTIONS, SERVICES } from './tokens';
 export class SparcCoreModule {
   static register(
     role: Role,
-    { imports, inject, useFactory }: SparcModuleAsyncOptions,
+    { imports, inject, useFactory, role: declared }: SparcModuleAsyncOptions,
   ): DynamicModule {
     const open = ({ config, settings, ...parts }: SparcModuleOptions): Promise<Services> => {
+      const wanted = declared ?? config?.role ?? loadRole(settings);
+      if (wanted !== role) {
+        throw new ConfigError(
+          `The factory asks for the role ${wanted}, but Nest needs the role before any factory runs. ` +
+            `Pass role: '${wanted}' to forRootAsync itself.`,
+        );
+      }
       const chosen = config ? { ...config, role } : loadConfig({ ...settings, SPARC_ROLE: role });
       return openServices(chosen, parts, parts.logger ?? hostLogger());
     };

@@ -153,3 +153,34 @@ test('a start that fails gives the data folder back', async () => {
   ).rejects.toThrow('beginTask');
   expect(findOwner(dataDir)).toBeUndefined();
 });
+
+test('a role that only the factory names is refused, not overruled', async () => {
+  const sparc = SparcModule.forRootAsync({
+    useFactory: () => ({ settings: { ...settings(), SPARC_ROLE: 'api' } }),
+  });
+  await expect(
+    NestFactory.create(sparc, new FastifyAdapter(), { logger: false, abortOnError: false }),
+  ).rejects.toThrow("Pass role: 'api' to forRootAsync");
+});
+
+test('excluded from the global prefix, it serves at its own path and its card says so', async () => {
+  const sparc = SparcModule.forRoot({
+    path: 'agent',
+    settings: { ...settings(), SPARC_ROLE: 'api' },
+    model: ownModel().model,
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(sparc, new FastifyAdapter(), {
+    logger: false,
+    abortOnError: false,
+  });
+  app.setGlobalPrefix('api', { exclude: ['agent', 'agent/{*rest}'] });
+  await app.listen(0, '127.0.0.1');
+  try {
+    const url = `${await app.getUrl()}/agent`;
+    expect(await callerOf(url).call('tasks/list', {})).toMatchObject({ total: 0 });
+    expect((await fetch(`${url}/v1/tasks?pageSize=1`)).status).toBe(200);
+    expect(await (await fetch(`${url}/.well-known/agent-card.json`)).json()).toMatchObject({ url });
+  } finally {
+    await app.close();
+  }
+});
