@@ -5,7 +5,10 @@ export class BudgetExceeded extends Error {
   override readonly name = 'BudgetExceeded';
 
   constructor(limit: keyof Budget, budget: Budget) {
-    super(`the budget's ${limit} (${budget[limit]}) was reached. Send a higher one to go further.`);
+    super(
+      `the budget's ${limit} (${budget[limit]}) was reached. Retry the task for a fresh budget, ` +
+        'or send a new one with a higher limit; a Reset keeps what was spent.',
+    );
   }
 }
 
