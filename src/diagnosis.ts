@@ -7,6 +7,7 @@ import type { PartHealth } from './domain/ports/health';
 import { checkPort } from './listening';
 import { createLogger } from './logging';
 import { createModel } from './model';
+import { createRepoTester } from './repo-tests';
 import { createSandbox } from './sandbox';
 import { DATABASE_FILE } from './services';
 import { openStore } from './store';
@@ -47,6 +48,9 @@ export async function diagnose(load: () => Config = loadConfig): Promise<Finding
     Model: checkModel(config),
     'TypeScript sandbox': sandboxes.then(({ deno }) => judged(deno)),
     'Python sandbox': sandboxes.then(({ python }) => judged(python, 'note')),
+    'Repository sandbox': createRepoTester(config.repoTests, quiet)
+      .health()
+      .then((health) => judged(health, 'note')),
   };
   const findings = Object.entries(checks).map(([name, check]) =>
     check.then(

@@ -1,0 +1,58 @@
+import { createRequire } from 'node:module';
+
+// Vite loads this file, and would not load CommonJS.
+const report = createRequire('/sparc/runner/')('./report.cjs');
+
+const STATUS = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped' };
+
+function describe(errors = []) {
+  const texts = errors.map(({ name = 'Error', message, stack, diff, frame }) => {
+    const frames = String(stack ?? '').match(/^\s+at .*/gm) ?? [];
+    return [`${name}: ${message}`, diff, frame, ...frames].filter(Boolean).join('\n');
+  });
+  return texts.join('\n');
+}
+
+function reportTask(file, task, titles) {
+  const state = task.result?.state ?? task.mode;
+  const message = describe(task.result?.errors);
+  if (task.tasks) {
+    if (message) report('broken', { file, message });
+    for (const child of task.tasks) reportTask(file, child, [...titles, child.name]);
+  } else if (STATUS[state]) {
+    report('case', { file, titles, status: STATUS[state], message });
+  } else {
+    report('broken', { file, message: `"${titles.join(' > ')}" did not run to its end.` });
+  }
+}
+
+export default class VitestReporter {
+  reported = false;
+
+  /** Vitest 3 and later. */
+  onTestRunEnd(modules, errors) {
+    this.onFinished(
+      modules.map(({ task }) => task),
+      errors,
+    );
+  }
+
+  /** Vitest 3 and earlier. */
+  onFinished(files = [], errors = []) {
+    if (this.reported) return;
+    this.reported = true;
+    for (const task of files) {
+      const file = task.filepath;
+      reportTask(file, task, task.projectName ? [task.projectName] : []);
+      if (task.tasks.length === 0)
+        report('broken', { file, message: 'This file declares no tests.' });
+    }
+    const strays = errors.filter((error) => !error.VITEST_TEST_PATH);
+    for (const error of errors.filter((one) => one.VITEST_TEST_PATH)) {
+      report('broken', { file: error.VITEST_TEST_PATH, message: describe([error]) });
+    }
+    // An error that no file owns, such as a dead worker, leaves it unknown what ran.
+    if (strays.length > 0) console.error(describe(strays));
+    else report('end');
+  }
+}

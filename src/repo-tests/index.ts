@@ -1,0 +1,2 @@
+export { createRepoTester } from './create-repo-tester';
+export type { RepoTestSettings } from './settings';

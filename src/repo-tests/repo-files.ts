@@ -1,0 +1,54 @@
+import { posix } from 'node:path';
+import { PermanentError } from '../domain/errors';
+import type { Repo } from '../domain/ports/repo';
+
+const SCRIPT = String.raw`\.[cm]?[jt]sx?$`;
+const JS_TEST = new RegExp(String.raw`(?:(?:^|[/._-])(?:test|spec)|(?:^|/)test-[^/]+)${SCRIPT}`);
+const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|testdata|__tests__|__mocks__|__snapshots__)\//;
+
+export const isScript = (path: string): boolean => new RegExp(SCRIPT).test(path);
+export const isJsTest = (path: string): boolean => JS_TEST.test(path);
+export const isPythonTest = (path: string): boolean =>
+  /(?:(?:^|\/)test_[^/]*|_test)\.py$/.test(path);
+export const isGoTest = (path: string): boolean => path.endsWith('_test.go');
+export const inTestFolder = (path: string): boolean => TEST_FOLDER.test(path);
+
+export const pathsOf = (repo: Repo): string[] => repo.files.map(({ path }) => path);
+
+/** `folder`, then each folder above it, up to the root, which is ".". */
+export function upwards(folder: string): string[] {
+  return folder === '.' || folder === '/' ? ['.'] : [folder, ...upwards(posix.dirname(folder))];
+}
+
+/** The nearest folder, from `folder` up, that holds a file with one of the names. */
+export function nearest(repo: Repo, folder: string, names: string[]): string | undefined {
+  const paths = new Set(pathsOf(repo));
+  return upwards(folder).find((place) => names.some((name) => paths.has(posix.join(place, name))));
+}
+
+/** Undefined if there is no such file. */
+export async function readParsed<T>(
+  repo: Repo,
+  path: string,
+  parse: (text: string) => T,
+): Promise<T | undefined> {
+  const text = await repo.readText(path);
+  try {
+    return text === undefined ? undefined : parse(text);
+  } catch (cause) {
+    const { issues, message } = cause as Error & { issues?: { path: string[]; message: string }[] };
+    const reason = issues?.[0] ? `${issues[0].path.join('.')}: ${issues[0].message}` : message;
+    throw new PermanentError(`${path} is not valid (${reason.split('\n')[0]?.slice(0, 200)}).`, {
+      cause,
+    });
+  }
+}
+
+export async function someFile(
+  repo: Repo,
+  paths: string[],
+  holds: (text: string) => boolean,
+): Promise<boolean> {
+  for (const path of paths) if (holds((await repo.readText(path)) ?? '')) return true;
+  return false;
+}
