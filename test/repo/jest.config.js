@@ -4,7 +4,7 @@ const [, system] = projects;
 
 module.exports = {
   ...system,
-  displayName: undefined,
+  displayName: 'repo',
   rootDir: '../..',
   testMatch: ['<rootDir>/test/repo/**/*.test.ts'],
   testTimeout: 120_000,

@@ -5,7 +5,7 @@ import type { WireArtifact, WirePart, WireTask } from '../client/wire';
 import { fileProblemOf, UsageError } from '../failures';
 
 /** Lists what was written, so that the next delivery can tell those files from the user's. */
-const MANIFEST = '.sparc-delivery.json';
+export const MANIFEST = '.sparc-delivery.json';
 const LONGEST_NAME_BYTES = 200;
 
 /** Files that would pass for the new task's proof or final code, whoever left them. */
@@ -63,6 +63,11 @@ export function deliver(task: WireTask, folder: string): Delivery {
   return { folder, files: [...contents.keys()], movedAside };
 }
 
+/** The names of what the last delivery wrote to a folder. */
+export function deliveredIn(folder: string): string[] {
+  return [MANIFEST, ...readManifest(folder).keys()];
+}
+
 /** One plain file name that is safe on every system: no folders, no hidden or device files. */
 export function fileNameFor(artifactName: string): string {
   const characters = [...artifactName.slice(-LONGEST_NAME_BYTES)];
@@ -89,7 +94,7 @@ function contentsByName(artifacts: WireArtifact[]): Map<string, Buffer> {
   return contents;
 }
 
-function bytesOf({ text, raw, url, data }: WirePart): Buffer {
+export function bytesOf({ text, raw, url, data }: WirePart): Buffer {
   if (text !== undefined) return Buffer.from(text);
   if (raw !== undefined) return Buffer.from(raw, 'base64');
   return Buffer.from(`${url ?? JSON.stringify(data ?? null, null, 2)}\n`);

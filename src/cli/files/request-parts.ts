@@ -50,7 +50,7 @@ async function readTextFrom(source: string): Promise<string> {
   );
 }
 
-async function readBytes(source: string): Promise<Buffer> {
+export async function readBytes(source: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
