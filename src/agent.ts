@@ -2,10 +2,11 @@ import { createAgent, type Agent } from './a2a';
 import type { Health } from './health';
 import type { HttpOptions } from './http/options';
 import type { Services } from './services';
+import { watchAgent } from './watched-agent';
 
 export function assembleAgent(services: Services, health: () => Promise<Health>): Agent {
   const { store, engine, author, logger, parts, webhooks, agentSettings } = services;
-  return createAgent({
+  const agent = createAgent({
     store,
     engine,
     answerer: author,
@@ -15,8 +16,11 @@ export function assembleAgent(services: Services, health: () => Promise<Health>)
     health: async () => (await health()).parts,
     settings: agentSettings,
   });
+  services.instruments.metrics.countOpenStreams = () => agent.openStreams();
+  return watchAgent(agent, services.instruments);
 }
 
-export function httpOptionsOf({ config, parts }: Services): HttpOptions {
-  return { ...config.http, userBuilder: parts.userBuilder, cardProvider: parts.cardProvider };
+export function httpOptionsOf({ config, parts, scrape }: Services): HttpOptions {
+  const { userBuilder, cardProvider } = parts;
+  return { ...config.http, userBuilder, cardProvider, metrics: scrape };
 }

@@ -13,6 +13,7 @@ import { readModel } from './config-model';
 import { readEnvFile, SettingsReader, type Variables } from './config-reader';
 import { readRepo } from './config-repo';
 import { readRepoTests } from './config-repo-tests';
+import { readTracing, type TracingConfig } from './config-telemetry';
 import { readTemporal, type TemporalConfig } from './config-temporal';
 import type { LogLevel } from './domain/ports/logger';
 import type { HttpSettings } from './http/options';
@@ -24,6 +25,8 @@ import { DEFAULTS as SANDBOX_DEFAULTS, type SandboxSettings } from './sandbox/se
 export { ConfigError, type Variables } from './config-reader';
 
 export const ROLES = ['all', 'api', 'worker'] as const;
+
+const DAY_MS = 86_400_000;
 
 export type Role = (typeof ROLES)[number];
 
@@ -39,7 +42,13 @@ export interface Config {
   logLevel: LogLevel | 'silent';
   database: { url?: string; pollMs?: number };
   temporal: TemporalConfig;
-  worker: { drainMs?: number; maxConcurrentActivities?: number; maxCachedWorkflows?: number };
+  worker: {
+    drainMs?: number;
+    maxConcurrentActivities?: number;
+    maxModelCalls?: number;
+    maxSandboxSteps: number;
+    maxCachedWorkflows?: number;
+  };
   model: ModelSettings;
   sandbox: SandboxSettings;
   repo: RepoSettings;
@@ -51,6 +60,9 @@ export interface Config {
   webhooks: WebhookConfig;
   reconcileMs?: number;
   memorySweepMs: number;
+  /** Without `keepMs` nothing is removed. */
+  retention: { keepMs?: number; sweepMs: number };
+  tracing: TracingConfig;
   /** Values that are struck from every log line. */
   secrets: string[];
   /** Variables that begin with `SPARC_` and mean nothing to us. */
@@ -65,6 +77,8 @@ export interface ClientConfig {
   /** How the user runs us, for hints. */
   command: string;
   dumbTerminal: boolean;
+  /** Where the command was typed, if `npm run sparc` has moved to another folder. */
+  typedIn?: string;
 }
 
 /**
@@ -104,6 +118,7 @@ export function loadRole(overrides: Variables = {}): Role {
 export function parseConfig(variables: Variables, folder = process.cwd()): Config {
   const read = new SettingsReader(variables, folder);
   const cacheDir = readCacheDir(read);
+  const sandbox = readSandbox(read);
   const config: Omit<Config, 'secrets' | 'unknownVariables'> = {
     role: readRole(read),
     host: readHost(read) ?? '127.0.0.1',
@@ -118,10 +133,13 @@ export function parseConfig(variables: Variables, folder = process.cwd()): Confi
     worker: {
       drainMs: read.duration('SPARC_DRAIN_SECONDS', 0),
       maxConcurrentActivities: read.integer('SPARC_MAX_ACTIVITIES'),
+      maxModelCalls: read.integer('SPARC_MODEL_CONCURRENCY'),
+      // A step also reads and writes the store, so one more stands ready for each sandbox.
+      maxSandboxSteps: 2 * sandbox.concurrency,
       maxCachedWorkflows: read.integer('SPARC_MAX_CACHED_WORKFLOWS', 2),
     },
     model: readModel(read, cacheDir),
-    sandbox: readSandbox(read),
+    sandbox,
     repo: readRepo(read, cacheDir),
     repoTests: readRepoTests(read, cacheDir),
     http: readHttp(read),
@@ -130,9 +148,14 @@ export function parseConfig(variables: Variables, folder = process.cwd()): Confi
     webhooks: readWebhooks(read),
     reconcileMs: read.duration('SPARC_RECONCILE_SECONDS'),
     memorySweepMs: read.duration('SPARC_MEMORY_SWEEP_SECONDS') ?? 60_000,
+    retention: {
+      keepMs: readRetention(read),
+      sweepMs: read.duration('SPARC_RETENTION_SWEEP_SECONDS') ?? 600_000,
+    },
+    tracing: readTracing(read),
   };
   const { apiKeys = [], oidc, allowAnonymous } = config.http;
-  // A worker serves nothing but its health.
+  // A worker serves nothing but its health and metrics.
   const isOpen = config.role !== 'worker' && apiKeys.length === 0 && !oidc;
   if (isOpen && !isLoopback(config.host) && !allowAnonymous) {
     read.complain(
@@ -178,6 +201,7 @@ function readClient(read: SettingsReader): ClientConfig {
       ? 'npm run sparc --'
       : 'sparc',
     dumbTerminal: read.text('TERM') === 'dumb',
+    typedIn: read.text('npm_lifecycle_event') === 'sparc' ? read.text('INIT_CWD') : undefined,
   };
 }
 
@@ -195,6 +219,16 @@ function readDatabaseUrl(read: SettingsReader): string | undefined {
   const password = url && /^[^:]+:\/\/[^:@/]*:(.+)@/.exec(url)?.[1];
   if (password) read.secrets.push(`:${password}@`);
   return url?.replace(/^\w+/, (scheme) => scheme.toLowerCase());
+}
+
+/** Zero is refused, since some would mean by it "keep nothing" and others "keep everything". */
+function readRetention(read: SettingsReader): number | undefined {
+  const name = 'SPARC_RETENTION_DAYS';
+  const takes = 'a number of days above 0 and up to 36500; unset it to keep every task';
+  const text = read.matching(name, /^(?:\d+|\d*\.\d+)$/, takes);
+  if (text === undefined) return undefined;
+  const days = Number(text);
+  return days > 0 && days <= 36_500 ? Math.ceil(days * DAY_MS) : read.refuse(name, takes);
 }
 
 function readSandbox(read: SettingsReader): SandboxSettings {

@@ -73,6 +73,7 @@ export class TaskWorker {
       ...config.worker,
       settings: temporal.settings,
       logger,
+      observer: this.services.observer,
       workflowsPath: parts.workflowsPath,
       activities: createActivities(
         { store, author, sandbox: this.sandbox, logger },
@@ -82,6 +83,7 @@ export class TaskWorker {
         store,
         sender: webhooks,
         payload: webhookPayload,
+        onAttempt: (outcome) => this.services.instruments.metrics.webhooks.inc({ outcome }),
         logger,
       }),
       onFailure: (error) => void (this.launching = this.relaunch(error)),

@@ -9,6 +9,8 @@ export interface CallOrigin {
   /** The `A2A-Version` as it was sent. */
   version?: string;
   lastEventId?: string;
+  /** The W3C trace context as it was sent. */
+  traceparent?: string;
   /** Aborts when the caller goes away. That never stops a task. */
   signal?: AbortSignal;
   /** Absent where callers are not authenticated. */

@@ -58,6 +58,8 @@ export interface TaskRecord {
   /** The latest task that names this one as its predecessor. */
   successorId?: string;
   createdAt: string;
+  /** The span that started the task, while tracing is on. */
+  traceparent?: string;
   /** The number of the task's last event. */
   seq: number;
 }

@@ -2,6 +2,7 @@ import type { Agent } from '../a2a';
 import { serveCard, serveLegacyExtendedCard } from './agent-card';
 import { serveHealth } from './health';
 import { serveJsonRpc } from './json-rpc';
+import { serveMetrics } from './metrics';
 import type { HttpHandler, HttpOptions } from './options';
 import { serveRest } from './rest';
 import { REST_ROUTES } from './rest-routes';
@@ -17,6 +18,7 @@ const FIXED_PATHS = new Map<string | undefined, Serve>([
   ['/agent/authenticatedExtendedCard', serveLegacyExtendedCard],
   ['/health', serveHealth],
   ['/health/live', serveHealth],
+  ['/metrics', serveMetrics],
 ]);
 
 /** Whether a request is the agent's, by its path below the base path. All others are the host's. */
@@ -44,6 +46,9 @@ export const createCardHandler = factoryOf(serveCard);
 
 /** Readiness, or liveness at a path that ends in `/live`. */
 export const createHealthHandler = factoryOf(serveHealth);
+
+/** Prometheus metrics, at whatever path it is mounted. */
+export const createMetricsHandler = factoryOf(serveMetrics);
 
 /**
  * The whole HTTP interface. A host aborts `request.signal` when the client goes away, and calls

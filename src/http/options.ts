@@ -57,6 +57,8 @@ export interface HttpOptions extends Partial<HttpSettings> {
   /** Takes the place of `apiKeys` and `oidc`. */
   userBuilder?: UserBuilder;
   cardProvider?: AgentCardProvider;
+  /** Gives the text of `/metrics`. Without it there is no such route. */
+  metrics?: () => Promise<string>;
 }
 
 export const DEFAULT_HTTP_SETTINGS: HttpSettings = {

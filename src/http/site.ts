@@ -33,6 +33,7 @@ export class Site {
   readonly logger: Logger;
   /** Absent when callers are not authenticated. */
   readonly userBuilder?: UserBuilder;
+  readonly metrics?: () => Promise<string>;
   readonly native?: unknown;
   private readonly basePath: string;
 
@@ -43,6 +44,7 @@ export class Site {
     this.settings = withDefaults(DEFAULT_HTTP_SETTINGS, options);
     this.logger = options.logger ?? agent.logger;
     this.userBuilder = options.userBuilder ?? createUserBuilder(this.settings, this.logger);
+    this.metrics = options.metrics;
     this.basePath = normalBasePath(this.settings.basePath);
   }
 

@@ -5,6 +5,7 @@ import { assembleAgent } from '../agent';
 import type { Services } from '../services';
 import { SparcTasks } from '../sparc-tasks';
 import { HealthController } from './health.controller';
+import { MetricsController } from './metrics.controller';
 import { SparcRuntime } from './sparc-runtime';
 import { AGENT, SERVICES } from './tokens';
 
@@ -12,9 +13,9 @@ function createAgent(services: Services, runtime: SparcRuntime): Promise<Agent> 
   return services.closers.orClose(() => assembleAgent(services, runtime.health));
 }
 
-/** The life cycle, health and tasks of a process, whatever its role. */
+/** The life cycle, health, metrics and tasks of a process, whatever its role. */
 @Module({
-  controllers: [HealthController],
+  controllers: [HealthController, MetricsController],
   providers: [
     SparcRuntime,
     { provide: AGENT, inject: [SERVICES, SparcRuntime], useFactory: createAgent },

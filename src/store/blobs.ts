@@ -1,13 +1,21 @@
 import { PermanentError } from '../domain/errors';
 import type { BlobStore } from '../domain/ports/store';
 import type { Database, Db } from './database';
+import { addHolds, type Holder } from './holds';
 import { keyOf, sha256 } from './keys';
 
-export function createBlobStore(database: Database): BlobStore {
+export function createBlobStore(database: Database, holder: Holder): BlobStore {
   const read = (caller: string, hash: string): Promise<Buffer> =>
     database.read((db) => readBlob(db, caller, hash));
   return {
-    put: (caller, content) => database.write(({ db }) => putBlob(db, caller, Buffer.from(content))),
+    put(caller, content) {
+      const workflowId = holder();
+      return database.write(async ({ db }) => {
+        const hash = await putBlob(db, caller, Buffer.from(content));
+        if (workflowId !== undefined) await addHolds(db, workflowId, caller, [hash]);
+        return hash;
+      });
+    },
     read,
     readText: async (caller, hash) => (await read(caller, hash)).toString(),
   };
@@ -18,7 +26,8 @@ export async function putBlob(db: Db, caller: string, content: Buffer): Promise<
   await db
     .insertInto('blobs')
     .values({ caller: keyOf(caller), hash, size: content.length, stored_at: Date.now(), content })
-    .onConflict((conflict) => conflict.doNothing())
+    // Old content that is stored again is new to retention.
+    .onConflict((on) => on.columns(['caller', 'hash']).doUpdateSet({ stored_at: Date.now() }))
     .execute();
   return hash;
 }

@@ -3,12 +3,15 @@ import type { Store } from '../domain/ports/store';
 import { createBlobStore } from './blobs';
 import type { Database } from './database';
 import { createFeed } from './feed';
+import { holdingWorkspaces, type Holder } from './holds';
 import { createMemoryStore } from './memory';
 import { migrate } from './migrations';
 import { openPostgres } from './postgres';
 import { createPushStore } from './push';
 import { createReplyStore } from './replies';
+import { createRetention } from './retention';
 import { openSqlite } from './sqlite';
+import { countByState } from './task-census';
 import { createTaskStore } from './tasks';
 
 export interface StoreOptions {
@@ -19,6 +22,8 @@ export interface StoreOptions {
   logger: Logger;
   /** How often to look for other processes' events: 25 on SQLite, 2,000 behind PostgreSQL's hints. */
   pollMs?: number;
+  /** Lets retention keep the content that only a workflow's state names. */
+  holder?: Holder;
 }
 
 const SQLITE_POLL_MS = 25;
@@ -36,14 +41,18 @@ export async function openStore(options: StoreOptions): Promise<Store> {
   }
   const slowPollMs = (options.url ? options.pollMs : undefined) ?? SLOW_POLL_MS;
   const feed = createFeed(database, slowPollMs, options.logger);
+  const { holder = () => undefined } = options;
+  const tasks = createTaskStore(database);
   let closing: Promise<void> | undefined;
   return {
-    tasks: createTaskStore(database),
+    tasks: holdingWorkspaces(tasks, database, holder),
     feed,
-    blobs: createBlobStore(database),
+    blobs: createBlobStore(database, holder),
     replies: createReplyStore(database),
     memory: createMemoryStore(database),
     push: createPushStore(database),
+    retention: createRetention(database, tasks),
+    countTasks: () => database.read(countByState),
     async health() {
       try {
         await database.read((db) => db.selectFrom('tasks').select('id').limit(1).execute());

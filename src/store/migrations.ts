@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { PermanentError } from '../domain/errors';
 import type { Database } from './database';
+import { TASK_COUNT_SCHEMA } from './task-counts';
 
 const COLUMN_TYPES = {
   // `position` numbers the events of all tasks in commit order, for other processes to poll.
@@ -8,11 +9,14 @@ const COLUMN_TYPES = {
   postgres: { key: 'text collate "C"', bytes: 'bytea', position: '' },
 };
 
-type Migration = (types: (typeof COLUMN_TYPES)[Database['dialect']]) => string[];
+type Migration = (
+  types: (typeof COLUMN_TYPES)[Database['dialect']],
+  dialect: Database['dialect'],
+) => string[];
 
 /** Released migrations never change: add one at the end. */
 const MIGRATIONS: Migration[] = [
-  ({ key, bytes, position }) => {
+  ({ key, bytes, position }, dialect) => {
     const task = `task_id ${key} not null references tasks (id) on delete cascade`;
     return [
       `create table tasks (
@@ -61,8 +65,18 @@ const MIGRATIONS: Migration[] = [
         delivered_seq integer not null, done integer not null, body text not null,
         primary key (task_id, id))`,
       'create index webhooks_open on webhooks (task_id) where done = 0',
+      ...TASK_COUNT_SCHEMA[dialect],
     ];
   },
+  ({ key }) => [
+    `create table holds (
+      task_id ${key} not null references tasks (id) on delete cascade,
+      caller ${key} not null, hash ${key} not null, primary key (task_id, hash))`,
+    'create index holds_by_hash on holds (hash)',
+    'create index artifacts_by_hash on artifacts (hash) where hash is not null',
+    'create index blobs_by_age on blobs (stored_at)',
+    'create index tasks_ended on tasks (status_at, id) where live = 0',
+  ],
 ];
 
 /** One transaction under one lock, so replicas may start together and a crash leaves no half. */
@@ -80,7 +94,7 @@ export function migrate(database: Database): Promise<void> {
     }
     for (const [index, migration] of MIGRATIONS.entries()) {
       if (index < applied) continue;
-      for (const statement of migration(COLUMN_TYPES[database.dialect])) {
+      for (const statement of migration(COLUMN_TYPES[database.dialect], database.dialect)) {
         await sql.raw(statement).execute(db);
       }
       await db

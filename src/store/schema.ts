@@ -46,6 +46,8 @@ export interface Tables {
   };
   runs: { workflow_id: string; run_id: Key; task_id: string };
   blobs: { caller: Key; hash: string; size: number; stored_at: number; content: Buffer };
+  /** Content that a workflow has stored or looked at. `task_id` is the workflow's first task. */
+  holds: { task_id: string; caller: Key; hash: string };
   replies: { task_id: Key; key: Key; body: Document };
   memory: {
     owner: Key;

@@ -3,6 +3,7 @@ import type { NewTask } from '../domain/ports/task-store';
 import type { TaskRecord } from '../domain/task';
 import type { Db, Transaction } from './database';
 import { addToHistory, writeEvents } from './event-log';
+import { hashesIn, hold } from './holds';
 import { keyOf } from './keys';
 import { columnsOf, recordOf, type Origin, type Standing } from './task-rows';
 
@@ -18,7 +19,13 @@ export async function insertTask(
   const { workflowId, generation } = workflow;
   const createdAt = new Date().toISOString();
   const identity = { id, contextId, caller, skill, predecessorId, createdAt };
-  const origin: Origin = { ...identity, workflowId, workflowType, options };
+  const origin: Origin = {
+    ...identity,
+    workflowId,
+    workflowType,
+    options,
+    traceparent: task.traceparent,
+  };
   const standing: Standing = { status: { state: 'submitted', timestamp: createdAt }, labels };
   const row = await db
     .insertInto('tasks')
@@ -40,6 +47,7 @@ export async function insertTask(
 
   const record = await writeEvents(transaction, recordOf(row), [{ kind: 'status', ...standing }]);
   await addToHistory(db, record, task.message);
+  await hold(db, workflowId, caller, hashesIn(JSON.stringify(options)));
   if (predecessorId !== undefined) {
     await db
       .updateTable('tasks')

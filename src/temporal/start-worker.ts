@@ -1,5 +1,6 @@
 import type { PartHealth } from '../domain/ports/health';
 import type { Logger } from '../domain/ports/logger';
+import type { WorkerObserver } from '../domain/ports/telemetry';
 import type { TemporalSettings } from './settings';
 import type * as WorkerModule from './worker';
 
@@ -16,10 +17,15 @@ export interface WorkerOptions {
   bundlePath?: string;
   /** How long `stop` lets activities finish before it hands them to another worker. Default 5,000. */
   drainMs?: number;
-  /** Default 100. */
+  /** Activities at once, other than the next two kinds. Default 100. */
   maxConcurrentActivities?: number;
+  /** Default 100. */
+  maxModelCalls?: number;
+  /** Activities at once that run or wait for a sandbox. Default 16. */
+  maxSandboxSteps?: number;
   /** Workflows kept in memory; others are replayed when they wake. Default 500. */
   maxCachedWorkflows?: number;
+  observer?: WorkerObserver;
   /** Called if the worker stops of itself. It is not started again. */
   onFailure?: (error: unknown) => void;
 }

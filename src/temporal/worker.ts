@@ -3,11 +3,14 @@ import { hostname } from 'node:os';
 import {
   NativeConnection,
   Worker,
+  type ActivityInterceptorsFactory,
   type WorkerOptions as SdkWorkerOptions,
   type WorkflowBundleOption,
 } from '@temporalio/worker';
 import { PermanentError, UnavailableError } from '../domain/errors';
+import type { WorkerObserver } from '../domain/ports/telemetry';
 import { webhookQueueOf } from '../domain/ports/webhooks';
+import { WORK_KINDS, workQueueOf } from '../domain/work-queues';
 import { reasonOf } from './connection';
 import { installRuntime } from './runtime';
 import type { RunningWorker, WorkerOptions } from './start-worker';
@@ -18,9 +21,9 @@ const FORCE_AFTER_DRAIN_MS = 5_000;
 const WEBHOOK_SLOTS = 200;
 
 export async function runWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { settings, logger, drainMs = 5_000 } = options;
+  const { settings, logger, observer, drainMs = 5_000 } = options;
   const { address, apiKey, tls, namespace, taskQueue } = settings;
-  installRuntime(logger);
+  installRuntime(logger, observer);
 
   const workflowBundle = await bundleFor(options);
   const metadata = { 'temporal-namespace': namespace };
@@ -39,17 +42,27 @@ export async function runWorker(options: WorkerOptions): Promise<RunningWorker> 
     shutdownGraceTime: drainMs,
     shutdownForceTime: drainMs + FORCE_AFTER_DRAIN_MS,
   };
+  const forTasks = {
+    ...shared,
+    activities: options.activities,
+    interceptors: { activity: observer ? [interceptorOf(observer)] : [] },
+  };
+  const slots = { model: options.maxModelCalls ?? 100, sandbox: options.maxSandboxSteps ?? 16 };
   const plans: SdkWorkerOptions[] = [
     {
-      ...shared,
+      ...forTasks,
       taskQueue,
       workflowBundle,
-      activities: options.activities,
       maxConcurrentActivityTaskExecutions: options.maxConcurrentActivities ?? 100,
       maxCachedWorkflows: options.maxCachedWorkflows ?? 500,
       // A dead worker's workflows move on after this long.
       stickyQueueScheduleToStartTimeout: '1 second',
     },
+    ...WORK_KINDS.map((kind) => ({
+      ...forTasks,
+      taskQueue: workQueueOf(taskQueue, kind),
+      maxConcurrentActivityTaskExecutions: slots[kind],
+    })),
   ];
   if (options.webhookActivities) {
     plans.push({
@@ -98,6 +111,17 @@ export async function runWorker(options: WorkerOptions): Promise<RunningWorker> 
         ? { ok: true, detail: `Polling the task queue ${taskQueue}.` }
         : { ok: false, detail: 'The worker has stopped. See the log, and restart the server.' },
   };
+}
+
+function interceptorOf(observer: WorkerObserver): ActivityInterceptorsFactory {
+  return ({ info: { workflowExecution: run, activityType: activity, attempt, isLocal } }) => ({
+    inbound: {
+      execute: (input, next) =>
+        run
+          ? observer.aroundStep({ ...run, activity, attempt, isLocal }, () => next(input))
+          : next(input),
+    },
+  });
 }
 
 async function bundleFor({

@@ -1,4 +1,5 @@
 import type { Json } from '../json';
+import type { TaskState } from '../task';
 import type { PartHealth } from './health';
 import type { MemoryStore } from './memory-store';
 import type { PushStore } from './push-store';
@@ -19,6 +20,14 @@ export interface ReplyStore {
   put(taskId: string, key: string, reply: Json): Promise<Json>;
 }
 
+/** Each call gives the number removed. Times are in milliseconds since the epoch. */
+export interface Retention {
+  /** Removes ended tasks with all their rows, unless a live task or a webhook still needs them. */
+  removeTasks(endedBefore: number, signal?: AbortSignal): Promise<number>;
+  /** Removes content that no stored task needs. */
+  removeContent(storedBefore: number, signal?: AbortSignal): Promise<number>;
+}
+
 /** Every call throws `UnavailableError` while the database is down. */
 export interface Store {
   tasks: TaskStore;
@@ -27,6 +36,9 @@ export interface Store {
   replies: ReplyStore;
   memory: MemoryStore;
   push: PushStore;
+  retention: Retention;
+  /** All callers' tasks. */
+  countTasks(): Promise<Record<TaskState, number>>;
   health(): Promise<PartHealth>;
   close(): Promise<void>;
 }

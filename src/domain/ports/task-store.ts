@@ -15,6 +15,7 @@ export interface NewTask {
   predecessorId?: string;
   /** A caller's second task with this key is not created: the first is returned. */
   dedupeKey?: string;
+  traceparent?: string;
 }
 
 export interface TaskView {
@@ -67,7 +68,7 @@ export interface TaskStore {
   listLive(afterId: string | undefined, limit: number): Promise<TaskRecord[]>;
   /** The message of that id in the task's history; without an id, the one that began the task. */
   message(taskId: string, messageId?: string): Promise<Message | undefined>;
-  /** The names and hashes of a task's finished one-part artifacts. */
+  /** The names and hashes of a task's finished one-part artifacts, but for those streamed past 4 MB. */
   workspace(caller: string, taskId: string): Promise<Workspace>;
 
   /**

@@ -1,0 +1,31 @@
+/**
+ * Model calls and sandbox runs each have a task queue and slots of their own. So a step that waits
+ * for one holds nothing that the other needs, and waits in Temporal, where any worker can take it.
+ */
+const ACTIVITIES = {
+  model: ['callModel'],
+  sandbox: [
+    'runRed',
+    'runTests',
+    'measureStrength',
+    'measureTask',
+    'compareCode',
+    'planRepoTests',
+    'runRepoBase',
+    'runRepoRed',
+    'runRepoTests',
+  ],
+};
+
+export type WorkKind = keyof typeof ACTIVITIES;
+
+export const WORK_KINDS = Object.keys(ACTIVITIES) as WorkKind[];
+
+export function workQueueOf(taskQueue: string, kind: WorkKind): string {
+  return `${taskQueue}-${kind}`;
+}
+
+/** Undefined for a light step, which stays on the workflow's own queue. */
+export function workKindOf(activity: string): WorkKind | undefined {
+  return WORK_KINDS.find((kind) => ACTIVITIES[kind].includes(activity));
+}

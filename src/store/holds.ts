@@ -1,0 +1,98 @@
+import type { Workspace } from '../domain/content';
+import type { TaskStore } from '../domain/ports/task-store';
+import type { Database, Db } from './database';
+import { keyOf } from './keys';
+
+/** The id of the workflow that the present call works for, if any. */
+export type Holder = () => string | undefined;
+
+const HASH = /\b[\da-f]{64}\b/g;
+const HASHES_AT_ONCE = 500;
+
+export function hashesIn(text: string): string[] {
+  return text.match(HASH) ?? [];
+}
+
+/** The caller has just written or touched these blobs' rows, so no sweep is removing them. */
+export async function addHolds(
+  db: Db,
+  workflowId: string,
+  caller: string,
+  hashes: string[],
+): Promise<void> {
+  await db
+    .insertInto('holds')
+    .columns(['task_id', 'caller', 'hash'])
+    .expression(
+      db
+        .selectFrom(['tasks', 'blobs'])
+        .select(['tasks.id', 'blobs.caller', 'blobs.hash'])
+        .where('tasks.id', '=', keyOf(workflowId))
+        .where('blobs.caller', '=', keyOf(caller))
+        .where('blobs.hash', 'in', hashes),
+    )
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/**
+ * Keeps stored content for as long as the workflow's tasks are kept, since its state may name
+ * content that no row does. Gives the hashes that were found.
+ */
+export async function hold(
+  db: Db,
+  workflowId: string,
+  caller: string,
+  hashes: string[],
+): Promise<Set<string>> {
+  const found = new Set<string>();
+  const wanted = [...new Set(hashes)].sort();
+  for (let start = 0; start < wanted.length; start += HASHES_AT_ONCE) {
+    const some = wanted.slice(start, start + HASHES_AT_ONCE);
+    // A sweep that has not yet seen the hold does see the new time.
+    const touched = await db
+      .updateTable('blobs')
+      .set({ stored_at: Date.now() })
+      .where('caller', '=', keyOf(caller))
+      .where('hash', 'in', some)
+      .returning('hash')
+      .execute();
+    for (const { hash } of touched) found.add(hash);
+    if (touched.length > 0) await addHolds(db, workflowId, caller, some);
+  }
+  return found;
+}
+
+/** What the workspace's JSON files name, as `evidence.json` names its tests, code and snapshot. */
+async function hashesNamedBy(db: Db, caller: string, workspace: Workspace): Promise<string[]> {
+  const named: string[][] = [];
+  for (const [name, hash] of Object.entries(workspace)) {
+    if (!name.endsWith('.json')) continue;
+    const row = await db
+      .selectFrom('blobs')
+      .select('content')
+      .where((eb) => eb.and({ caller: keyOf(caller), hash }))
+      .executeTakeFirst();
+    named.push(hashesIn(row?.content.toString() ?? ''));
+  }
+  return named.flat();
+}
+
+/** A workflow that looks at another task's workspace may build on it after that task is removed. */
+export function holdingWorkspaces(tasks: TaskStore, database: Database, holder: Holder): TaskStore {
+  return {
+    ...tasks,
+    async workspace(caller, taskId) {
+      const workflowId = holder();
+      const workspace = await tasks.workspace(caller, taskId);
+      const own = Object.values(workspace);
+      if (workflowId === undefined || workflowId === taskId || own.length === 0) return workspace;
+      const named = await database.read((db) => hashesNamedBy(db, caller, workspace));
+      const held = await database.write(({ db }) =>
+        hold(db, workflowId, caller, [...own, ...named]),
+      );
+      // Content is missing only if the task was removed meanwhile.
+      return own.every((hash) => held.has(hash)) ? workspace : tasks.workspace(caller, taskId);
+    },
+  };
+}
