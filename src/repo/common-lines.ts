@@ -8,7 +8,7 @@ export interface CommonRun {
 }
 
 // Myers' search takes edits² + edits × lines steps, all on the event loop.
-const MOST_EDITS = 2000;
+const MOST_EDITS = 1000;
 const MOST_STEPS = 50_000_000;
 
 /** In order. Past the search's limits, all between the first and the last difference counts as changed. */

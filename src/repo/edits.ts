@@ -3,10 +3,14 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PermanentError } from '../domain/errors';
 import type { RepoChanges } from '../domain/ports/repo';
 import { foldersOf, pathProblem, shown } from './paths';
+import { MIB } from './settings';
 import { decodeFile, encodeFile, rewrite, usualEnding, withLineEnds } from './text-file';
 import { byPath, type Entry, type Tree } from './tree';
 
 const NEIGHBOURS_ASKED = 9;
+// A file's lines are compared in one go, and at these sizes that holds the event loop for a second.
+const MOST_LINES = 200_000;
+const LARGEST_MIB = 16;
 
 /** One file that really differs. A side is absent where the file is. */
 export interface Edit {
@@ -23,6 +27,8 @@ export async function editsOf(tree: Tree, changes: RepoChanges): Promise<Edit[]>
     const problem = pathProblem(path);
     if (problem) throw refusal(path, `the path ${problem}`);
     const before = tree.get(path);
+    // The patch that deletes a binary file has no need of its lines.
+    if (before && (text !== null || !before.bytes.includes(0))) checkSize(path, before.bytes);
     if (text === null) {
       if (before) edits.push({ path, before });
     } else if (before) {
@@ -49,6 +55,14 @@ export function applyEdits(tree: Tree, edits: Edit[]): Tree {
 
 function refusal(path: string, why: string): PermanentError {
   return new PermanentError(`Cannot change ${shown(path)}: ${why}.`);
+}
+
+function checkSize(path: string, bytes: Buffer): void {
+  if (bytes.length > LARGEST_MIB * MIB) throw refusal(path, `it is over ${LARGEST_MIB} MiB`);
+  let lines = 0;
+  for (let end = bytes.indexOf(0x0a); end >= 0; end = bytes.indexOf(0x0a, end + 1)) {
+    if (++lines > MOST_LINES) throw refusal(path, `it has over ${MOST_LINES} lines`);
+  }
 }
 
 function changedBytes(path: string, { kind, bytes }: Entry, text: string): Buffer {

@@ -39,10 +39,9 @@ export function encodeFile({ text, encoding, hasBom }: TextFile): Buffer {
 }
 
 export function withLineEnds(text: string, ending: '\n' | '\r\n'): string {
-  if (ending === '\n' && !text.includes('\r')) return text;
-  return split(text)
-    .map((line) => line.body + (line.ending && ending))
-    .join('');
+  // Looking behind keeps a long run of carriage returns from being scanned again at each one.
+  const plain = text.includes('\r') ? text.replace(/(?<!\r)\r+\n/g, '\n') : text;
+  return ending === '\n' ? plain : plain.replaceAll('\n', ending);
 }
 
 export function usualEnding(text: string): '\n' | '\r\n' {

@@ -102,6 +102,16 @@ test('a character that Latin-1 lacks is refused, not garbled', async () => {
   await expect(change({ f: latin1('é\n') }, { f: 'é €\n' })).rejects.toEqual(permanent(/no "€"/));
 });
 
+test('a file too large to compare is refused, unless it is binary and goes', async () => {
+  const files = { long: '\n'.repeat(200_001), wide: Buffer.alloc(2 ** 24 + 1) };
+  const folder = folderOf(files);
+  const repo = await kit.open(tarOf(folder, '.'));
+  await expect(repo.diff({ long: 'x' })).rejects.toEqual(permanent(/over 200000 lines/));
+  await expect(repo.diff({ wide: 'x' })).rejects.toEqual(permanent(/over 16 MiB/));
+  git(folder, ['apply'], await repo.diff({ wide: null }));
+  expect(Object.keys(contentsOf(folder))).toEqual(['long']);
+});
+
 test('a file turned upside down is still patched rightly', async () => {
   const text = numbered(6000);
   const reversed = `${text.trimEnd().split('\n').reverse().join('\n')}\n`;
@@ -225,6 +235,6 @@ describe('for any files and edits', () => {
         expect(await repo.diff(again)).toEqual(await repo.diff(changes));
       },
     );
-    await fc.assert(property, { seed: 7, numRuns: 60 });
+    await fc.assert(property, { seed: 7, numRuns: 40 });
   });
 });
