@@ -65,6 +65,7 @@ export async function admit(request: Request | PlainRequest, site: Site): Promis
     caller,
     version: versionOf(request),
     lastEventId: request.headers.get('last-event-id') ?? undefined,
+    traceparent: request.headers.get('traceparent') ?? undefined,
     signal: request.signal,
     extendedCard:
       site.userBuilder && ((wire) => site.card(webRequestOf(request), wire.form, caller)),
