@@ -1,14 +1,14 @@
 import { loadSandboxConfig } from './config';
-import type { TestOutline } from './domain/ports/author';
+import type { SourceReader } from './domain/ports/author';
+import type { RepoTester } from './domain/ports/repo';
 import type { Sandbox } from './domain/ports/sandbox';
-import type { Language } from './domain/sparc/language';
 import { createLogger } from './logging';
-import { describeTests } from './model/reading';
+import { describeTests, removeTests } from './model/reading';
+import { createRepoTester, type RepoTestSettings } from './repo-tests';
 import { createSandbox, DEFAULTS } from './sandbox';
 
-export interface TestRunner {
+export interface TestRunner extends Pick<SourceReader, 'outlineTests' | 'removeTests'> {
   sandbox: Sandbox;
-  outlineTests(language: Language, tests: string): TestOutline[];
 }
 
 /** The sandbox and the test reader that a task uses, with no model, database or Temporal. */
@@ -19,5 +19,11 @@ export function createTestRunner(): TestRunner {
       createLogger({ logLevel: 'error', secrets: [] }),
     ),
     outlineTests: describeTests,
+    removeTests,
   };
+}
+
+/** Runs a repository's tests as a worker does. */
+export function createPatchTester(settings: RepoTestSettings): RepoTester {
+  return createRepoTester(settings, createLogger({ logLevel: 'error', secrets: [] }));
 }

@@ -9,12 +9,12 @@ import { serve } from './commands/serve';
 import { stdio } from './commands/stdio';
 import { cancel, reply, retry, type RetryFlags } from './commands/steer';
 import type { OutcomeFlags } from './commands/task-outcome';
-import { verify } from './commands/verify';
+import { verify, type VerifyFlags } from './commands/verify';
 import type { ServerFlags } from './connection';
 import { EXIT } from './failures';
 import type { Invocation } from './invocation';
 import { safeText } from './output/safe-text';
-import { oneOf, taskOptions, trimmed, wholeNumber } from './task-flags';
+import { oneOf, pathFrom, repoOptions, taskOptions, trimmed, wholeNumber } from './task-flags';
 
 const EXIT_CODES = `
 Exit codes: 0 completed; 1 failed, canceled or rejected; 2 usage; 3 waiting for input; 130 interrupted.`;
@@ -23,12 +23,17 @@ const EXAMPLES = `
 Examples:
   $ sparc run "Write a function slugify(title) that makes a URL slug" --out out
   $ sparc run --file request.md --attach slugify.test.ts --out out
-  $ sparc verify out`;
+  $ sparc verify out
+  $ sparc run "Pagination drops the last row" --repo . --apply`;
 
-const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, trimmed(text)];
+type Parser = (text: string) => string;
+
+const repeated =
+  (parse: Parser) =>
+  (text: string, earlier: string[] = []): string[] => [...earlier, parse(text)];
 const json = (what: string): Option => new Option('--json', `print ${what} as JSON`);
-const out = (): Option =>
-  new Option('-o, --out <dir>', 'write the artifacts to this folder').argParser(trimmed);
+const out = (path: Parser): Option =>
+  new Option('-o, --out <dir>', 'write the artifacts to this folder').argParser(path);
 
 function withServerFlags(command: Command): Command {
   return command
@@ -37,11 +42,15 @@ function withServerFlags(command: Command): Command {
     .option('--key <key>', 'API key or token; default: SPARC_API_KEY', (key) => key.trim());
 }
 
-function withMessageFlags(command: Command): Command {
+function withMessageFlags(command: Command, path: Parser): Command {
   return command
-    .option('-f, --file <path>', 'read the text from a file')
-    .option('-a, --attach <path>', 'send a file, such as your own tests (repeatable)', repeated)
-    .addOption(out())
+    .option('-f, --file <path>', 'read the text from a file', path)
+    .option(
+      '-a, --attach <path>',
+      'send a file, such as your own tests (repeatable)',
+      repeated(path),
+    )
+    .addOption(out(path))
     .addOption(json('the final task'));
 }
 
@@ -50,6 +59,7 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
   let code: number = EXIT.ok;
   const finish = async (work: Promise<number>): Promise<void> => void (code = await work);
   const { terminal } = invocation;
+  const path = pathFrom(invocation.config.typedIn);
   const program = new Command('sparc')
     .description('A coding agent that survives crashes and proves its tests failed, then passed.')
     .version(VERSION)
@@ -63,15 +73,21 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
   const onTask = (name: string, description: string): Command =>
     program.command(name).description(description).argument('<id>', 'the task', trimmed);
 
-  const runCommand = withMessageFlags(program.command('run'))
+  const runCommand = withMessageFlags(program.command('run'), path)
     .description('turn a request into tested code')
     .argument('[request...]', 'what to build, or - to read it from standard input')
     .option('--context <id>', "build on this context's latest code", trimmed)
-    .option('--reference <id>', 'an earlier task that the request refers to (repeatable)', repeated)
+    .option(
+      '--reference <id>',
+      'an earlier task that the request refers to (repeatable)',
+      repeated(trimmed),
+    )
     .optionsGroup('Task options:')
     .addHelpText('after', EXIT_CODES)
     .action((words: string[], flags: RunFlags) => finish(run(invocation, words, flags)));
   for (const option of taskOptions()) runCommand.addOption(option);
+  runCommand.optionsGroup('Repository:');
+  for (const option of repoOptions(path)) runCommand.addOption(option);
 
   program
     .command('serve')
@@ -88,17 +104,17 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
       .addOption(json('the tasks'))
       .action((flags: TasksFlags) => finish(tasks(invocation, flags))),
     onTask('show', 'show a task as it stands')
-      .addOption(out())
+      .addOption(out(path))
       .addOption(json('the task'))
       .action((id: string, flags: OutcomeFlags) => finish(show(invocation, id, flags))),
     onTask('watch', 'follow a task until it ends or asks for input')
-      .addOption(out())
+      .addOption(out(path))
       .addOption(json('the final task'))
       .action((id: string, flags: OutcomeFlags) => finish(watch(invocation, id, flags))),
     onTask('cancel', 'cancel a task')
       .addOption(json('the task'))
       .action((id: string, flags: ServerFlags) => finish(cancel(invocation, id, flags))),
-    withMessageFlags(onTask('reply', 'answer or guide a task, and follow it'))
+    withMessageFlags(onTask('reply', 'answer or guide a task, and follow it'), path)
       .argument('[text...]', '"approve", guidance, or - to read it from standard input')
       .action((id: string, words: string[], flags: MessageFlags) =>
         finish(reply(invocation, id, words, flags)),
@@ -106,7 +122,7 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
     onTask('retry', 'run a failed phase again, and follow the task')
       .option('--phase <phase>', 'start from this phase, not the one that failed', oneOf(PHASES))
       .option('--guidance <text>', 'what to do differently', trimmed)
-      .addOption(out())
+      .addOption(out(path))
       .addOption(json('the final task'))
       .action((id: string, flags: RetryFlags) => finish(retry(invocation, id, flags))),
     program
@@ -119,9 +135,10 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
   program
     .command('verify')
     .description("re-run a delivery's tests and check its evidence")
-    .argument('<dir>', 'a folder written by --out', trimmed)
+    .argument('<dir>', 'a folder written by --out', path)
+    .option('--repo <where>', 'for a patch: the folder, git bundle or tar.gz that it is for', path)
     .addOption(json('the checks'))
-    .action((dir: string, flags: { json?: boolean }) => finish(verify(invocation, dir, flags)));
+    .action((dir: string, flags: VerifyFlags) => finish(verify(invocation, dir, flags)));
 
   program
     .command('doctor')

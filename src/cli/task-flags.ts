@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import type { JsonObject } from '../domain/json';
+import { REPO_JOBS } from '../domain/repo/job';
 import { LANGUAGES } from '../domain/sparc/language';
 import { MAX_CANDIDATES, MAX_MODEL_CALLS, MAX_REPAIR_ROUNDS } from '../domain/sparc/options';
 import { PHASES } from '../domain/sparc/phases';
@@ -22,6 +24,11 @@ export interface TaskFlags {
   namespace?: string;
   storeInMemory?: boolean;
   memoryTtl?: number;
+  /** A URL, or the path of a folder or an archive. */
+  repo?: string;
+  ref?: string;
+  testCommand?: string;
+  job?: string;
 }
 
 const ALIASES = new Map([
@@ -52,6 +59,20 @@ export function wholeNumber(least: number, most = Infinity): (text: string) => n
 export function trimmed(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It cannot be empty.');
   return text.trim();
+}
+
+/** Also git's short form for SSH, so that it is refused as a URL and not as a missing folder. */
+export function isUrl(text: string): boolean {
+  return /^(?:[a-z][a-z\d+.-]+:\/\/|[\w.-]+@[\w.-]+:)/i.test(text);
+}
+
+/** Reads a path as it was meant where the command was typed. */
+export function pathFrom(typedIn: string | undefined): (text: string) => string {
+  const hasMoved = typedIn !== undefined && typedIn !== process.cwd();
+  return (text) => {
+    const path = trimmed(text);
+    return hasMoved && path !== '-' && !isUrl(path) ? resolve(typedIn, path) : path;
+  };
 }
 
 function phaseList(text: string, earlier: string[] = []): string[] {
@@ -96,6 +117,24 @@ export function taskOptions(): Option[] {
   ];
 }
 
+export function repoOptions(path: (text: string) => string): Option[] {
+  return [
+    new Option('--repo <where>', 'work on this folder, git bundle, tar.gz or URL')
+      .argParser(path)
+      .conflicts('quick'),
+    new Option('--ref <ref>', "a URL's branch, tag or commit; default: its HEAD").argParser(
+      trimmed,
+    ),
+    new Option('--test-command <command>', 'how its tests run; default: detected').argParser(
+      trimmed,
+    ),
+    new Option('--job <kind>', `${REPO_JOBS.join(', ')}; default: from the request`).argParser(
+      oneOf(REPO_JOBS),
+    ),
+    new Option('--apply', 'apply the patch to the folder if the task completes'),
+  ];
+}
+
 /** A send's `metadata`. Only what was typed is sent, so that the agent type's defaults apply. */
 export function metadataOf(flags: TaskFlags): JsonObject {
   const { maxModelCalls, maxTokens, maxSeconds } = flags;
@@ -117,6 +156,9 @@ export function metadataOf(flags: TaskFlags): JsonObject {
       repairRounds: flags.repairRounds,
       budget: hasBudget ? { maxModelCalls, maxTokens, maxSeconds } : undefined,
       memoryTtl: flags.memoryTtl,
+      repo: flags.repo && isUrl(flags.repo) ? { url: flags.repo, ref: flags.ref } : undefined,
+      testCommand: flags.testCommand,
+      job: flags.job,
     },
   };
 }

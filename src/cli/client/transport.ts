@@ -1,6 +1,6 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { messageOf, systemCodeOf } from '../failures';
+import { messageOf, systemCodeOf, UsageError } from '../failures';
 
 /** The server pings its streams, so this much silence means a dead connection. */
 export const STREAM_SILENCE_MS = 60_000;
@@ -33,6 +33,9 @@ export class RpcError extends Error {
     super(message);
   }
 }
+
+/** The server, or a proxy before it, refused the request for its size. */
+export class TooLargeError extends UsageError {}
 
 /** No answer came, or the answer was to try later. */
 export class ConnectionError extends Error {
@@ -95,6 +98,8 @@ export async function postText(
   const headers = {
     'Content-Type': 'application/json',
     Accept: 'application/json, text/event-stream',
+    // A server that is told to close does so as it refuses a large body, and its reason is lost.
+    Connection: 'keep-alive',
     ...(target.apiKey && { Authorization: `Bearer ${target.apiKey}` }),
     ...ownHeaders,
   };
@@ -128,6 +133,10 @@ async function readAnswer<Result>(target: Target, response: IncomingMessage): Pr
         ? `${target.url} refused the key. Check --key or SPARC_API_KEY.`
         : `${target.url} needs a key. Give one with --key or SPARC_API_KEY.`,
     );
+  }
+  if (status === 413) {
+    const said = envelopeOf(text)?.error?.message;
+    throw new TooLargeError(said ?? `The request is too large for ${target.url} (HTTP 413).`);
   }
   if (BUSY_STATUSES.includes(status) && !envelopeOf(text)?.error?.code) {
     const retryAfterMs = (Number(headers['retry-after']) || 0) * 1000;

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { TooLargeError } from '../client/transport';
 import type { WireMessage } from '../client/wire';
 import { textOf } from '../client/wire';
 import { connect } from '../connection';
-import { EXIT } from '../failures';
+import { EXIT, messageOf, UsageError } from '../failures';
 import { prepareFolder } from '../files/delivery';
 import { readAttachments, readText } from '../files/request-parts';
 import type { Invocation } from '../invocation';
 import { safeText } from '../output/safe-text';
-import { metadataOf, type TaskFlags } from '../task-flags';
+import { isUrl, metadataOf, type TaskFlags } from '../task-flags';
+import type { LocalRepository } from './local-repository';
 import { followToOutcome, type OutcomeFlags } from './task-outcome';
 
 export interface MessageFlags extends OutcomeFlags {
@@ -26,6 +28,22 @@ export async function userMessage(words: string[], flags: MessageFlags): Promise
   return { messageId: randomUUID(), role: 'ROLE_USER', parts };
 }
 
+async function localRepositoryOf(
+  invocation: Invocation,
+  { repo, ref, apply = false }: RunFlags,
+): Promise<LocalRepository | undefined> {
+  const hasUrl = repo !== undefined && isUrl(repo);
+  if (ref !== undefined && !hasUrl) {
+    throw new UsageError('--ref needs a URL as --repo. A folder is sent as it stands.');
+  }
+  if (repo === undefined || hasUrl) {
+    if (apply) throw new UsageError('--apply needs a folder as --repo.');
+    return undefined;
+  }
+  const { readLocalRepository } = await import('./local-repository.js');
+  return readLocalRepository(invocation, repo, apply);
+}
+
 export async function run(
   invocation: Invocation,
   words: string[],
@@ -37,6 +55,8 @@ export async function run(
     contextId: flags.context,
     referenceTaskIds: flags.reference,
   };
+  const repository = await localRepositoryOf(invocation, flags);
+  if (repository) message.parts?.push(repository.part);
   const connection = connect(invocation, flags, 'model');
   if (flags.out !== undefined) prepareFolder(flags.out);
 
@@ -50,10 +70,15 @@ export async function run(
     .send(message, metadataOf(flags), flags.quick)
     .catch((error) => {
       invocation.partingWords = undefined;
-      throw error;
+      throw repository && error instanceof TooLargeError
+        ? repository.explainSize(messageOf(error))
+        : error;
     });
-  if (sent.task)
-    return followToOutcome(invocation, connection, { id: sent.task.id, after: '0' }, flags);
+  if (sent.task) {
+    const start = { id: sent.task.id, after: '0' };
+    const afterwards = flags.apply ? repository?.apply : undefined;
+    return followToOutcome(invocation, connection, start, flags, afterwards);
+  }
 
   activity.end();
   if (flags.json) terminal.json(sent.message);

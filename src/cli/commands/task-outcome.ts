@@ -10,6 +10,7 @@ import { mainArtifactText, summarize } from '../output/task-summary';
 
 export interface OutcomeFlags extends ServerFlags {
   out?: string;
+  apply?: boolean;
 }
 
 /** Shows a task's events after `after` until it ends or asks for input, then its outcome. */
@@ -18,6 +19,7 @@ export async function followToOutcome(
   connection: Connection,
   { id, after }: { id: string; after?: string },
   flags: OutcomeFlags,
+  afterwards?: (task: WireTask, connection: Connection) => Promise<void>,
 ): Promise<number> {
   const { terminal, activity } = invocation;
   const { client, endpoint, commandLine } = connection;
@@ -29,6 +31,7 @@ export async function followToOutcome(
         : `Task ${id} stays with the server.`,
       `  To pick it up:  ${watch}`,
       `  To cancel it:   ${commandLine('cancel', id)}`,
+      ...(flags.apply ? ['  Nothing was applied. Pick it up with --out, and use git apply.'] : []),
     ].join('\n');
 
   terminal.progress(`Task ${safeLine(id)}`);
@@ -40,6 +43,7 @@ export async function followToOutcome(
   activity.end();
   terminal.progress('');
   presentTask(invocation, connection, task, flags);
+  await afterwards?.(task, connection);
   return exitCodeOf(stateOf(task.status));
 }
 
@@ -63,8 +67,10 @@ export function presentTask(
     terminal.notice(`The ${from} that was in ${flags.out} is kept as ${to}.`);
   }
   if (flags.json) return terminal.json(task);
-  const text = delivery ? undefined : mainArtifactText(task);
+  const text = delivery || flags.apply ? undefined : mainArtifactText(task);
   if (text) terminal.result(`${text}\n`);
   const { resultColors: colors, resultColumns: columns } = terminal;
-  terminal.result(summarize(task, { colors, columns, delivery, commandLine }));
+  terminal.result(
+    summarize(task, { colors, columns, delivery, commandLine, applies: flags.apply }),
+  );
 }

@@ -1,8 +1,11 @@
+import { resolve } from 'node:path';
+import type { RepoEvidence } from '../../domain/repo/evidence';
+import { PATCH_FILE } from '../../domain/sparc/artifacts';
 import type { Evidence } from '../../domain/sparc/evidence';
 import type { TaskState } from '../../domain/task';
 import type { WireTask } from '../client/wire';
 import { stateOf, textOf } from '../client/wire';
-import { countOf, formatDuration, wrap } from './format';
+import { countOf, formatDuration, shellWord, wrap } from './format';
 import { safeLine, safeText } from './safe-text';
 import type { Colors } from './terminal';
 
@@ -18,7 +21,11 @@ export interface SummaryOptions {
   delivery?: { folder: string; files: string[] };
   /** The command line that runs a subcommand against the same server. */
   commandLine: (...words: string[]) => string;
+  /** The command itself goes on to apply the patch. */
+  applies?: boolean;
 }
+
+type ShownEvidence = Partial<Evidence & Pick<RepoEvidence, 'plan' | 'patch'>>;
 
 export function paintState(state: TaskState, colors: Colors, text: string = state): string {
   if (state === 'completed') return colors.green(text);
@@ -39,6 +46,8 @@ export function summarize(task: WireTask, options: SummaryOptions): string {
     ['Memory key', [task.metadata?.memoryKey]],
     ['Phase', [state === 'completed' ? undefined : task.metadata?.sparc?.phase]],
     ['Verdict', [evidence?.verdict && `${evidence.verdict}${basis}`]],
+    ['Tested with', [evidence?.plan?.command]],
+    ['Patch', [evidence?.patch?.files.join(', ')]],
     ['Set aside', (evidence?.disputed ?? []).map(({ test, reason }) => `${test}: ${reason}`)],
     ['Not verified', evidence?.notVerified ?? []],
     ['Context', [task.contextId]],
@@ -67,11 +76,12 @@ export function summarize(task: WireTask, options: SummaryOptions): string {
   return [heading, ...paragraph, ...(lines.length ? ['', ...lines] : [])].join('\n');
 }
 
-/** The one artifact worth reading when no folder was asked for: the answer, or the judged code. */
+/** The one artifact worth reading when no folder was asked for: the answer, the judged code or the patch. */
 export function mainArtifactText(task: WireTask): string | undefined {
   if (stateOf(task.status) !== 'completed') return undefined;
   const artifacts = task.artifacts ?? [];
-  const name = evidenceOf(task)?.code?.file ?? 'implementation';
+  const evidence = evidenceOf(task);
+  const name = evidence?.patch?.file ?? evidence?.code?.file ?? 'implementation';
   const main =
     artifacts.length === 1
       ? artifacts[0]
@@ -79,9 +89,9 @@ export function mainArtifactText(task: WireTask): string | undefined {
   return safeText(textOf(main, '')).trimEnd() || undefined;
 }
 
-function evidenceOf(task: WireTask): Partial<Evidence> | undefined {
+function evidenceOf(task: WireTask): ShownEvidence | undefined {
   const artifact = task.artifacts?.find(({ name }) => name === 'evidence.json');
-  return artifact?.parts?.[0]?.data as Partial<Evidence> | undefined;
+  return artifact?.parts?.[0]?.data as ShownEvidence | undefined;
 }
 
 function costOf({ metadata }: WireTask): string | undefined {
@@ -91,7 +101,7 @@ function costOf({ metadata }: WireTask): string | undefined {
   return `${formatDuration(metrics.durationMs)}, ${countOf(metrics.modelCalls, 'model call')}, ${tokens}`;
 }
 
-function nextSteps(task: WireTask, { delivery, commandLine }: SummaryOptions): string[] {
+function nextSteps(task: WireTask, { delivery, commandLine, applies }: SummaryOptions): string[] {
   const out = delivery ? ['--out', delivery.folder] : [];
   const fetch =
     !delivery && task.artifacts?.length ? [commandLine('show', task.id, '--out', 'out')] : [];
@@ -103,6 +113,11 @@ function nextSteps(task: WireTask, { delivery, commandLine }: SummaryOptions): s
       return [commandLine('reply', task.id, 'TEXT', ...out)];
     case 'failed':
       return [...fetch, commandLine('retry', task.id, ...out)];
+    case 'completed':
+      // It has to be typed in the repository, which may be elsewhere.
+      return delivery?.files.includes(PATCH_FILE) && !applies
+        ? [`git apply ${shellWord(resolve(delivery.folder, PATCH_FILE))}`]
+        : fetch;
     default:
       return fetch;
   }

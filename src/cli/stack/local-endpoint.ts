@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
-import { closeSync, mkdirSync, openSync, renameSync, statSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findServer } from '../../data-folder';
 import type { ProgressListener } from '../../domain/ports/health';
@@ -140,7 +141,9 @@ export class LocalEndpoint implements Endpoint {
 function openLog(dataDir: string): number {
   const file = logFileOf(dataDir);
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    const isNew = mkdirSync(dataDir, { recursive: true, mode: 0o700 }) !== undefined;
+    // The default place is the working folder, which is often the user's repository.
+    if (isNew) writeFileSync(join(dataDir, '.gitignore'), '*\n');
     const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     if (size > LARGEST_LOG_BYTES) renameSync(file, `${file}.1`);
     return openSync(file, 'a', 0o600);

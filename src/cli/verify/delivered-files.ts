@@ -64,6 +64,6 @@ export function checkFile(
   return { check: say('note', `differs only in ${changes.filter(Boolean).join(' and ')}`), text };
 }
 
-function sha256(content: string | Buffer): string {
+export function sha256(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
 }

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { isRepoEvidence, type RepoEvidence } from '../../domain/repo/evidence';
+import { REPO_JOBS } from '../../domain/repo/job';
 import { SUITE_KINDS } from '../../domain/sparc/evidence';
 import { LANGUAGES } from '../../domain/sparc/language';
 import { decodeText } from '../../domain/text-decoding';
@@ -47,24 +49,63 @@ const EVIDENCE = z.object({
   notVerified: z.array(z.string()),
 });
 
+const names = z.array(z.string());
+
+/** The fields that a replay reads. The rest pass as they are. */
+const REPO_EVIDENCE = EVIDENCE.pick({
+  formatVersion: true,
+  verdict: true,
+  basis: true,
+  notVerified: true,
+})
+  .extend({
+    job: z.enum(REPO_JOBS),
+    repository: z.looseObject({ digest: hash }),
+    plan: z
+      .looseObject({
+        framework: z.enum(['node:test', 'jest', 'vitest', 'pytest', 'go']),
+        command: z.string(),
+      })
+      .optional(),
+    patch: z.looseObject({ file: z.string(), sha256: hash }).optional(),
+    tests: z.array(z.looseObject({ path: z.string(), sha256: hash })),
+    counted: names,
+    targets: z.looseObject({ tests: names, files: names }).optional(),
+  })
+  .loose();
+
 /** What `evidence.json` says, none of it believed yet. */
 export type Claims = z.infer<typeof EVIDENCE>;
 
 export function readClaims(folder: string): Claims {
+  return checked(EVIDENCE, readJson(folder));
+}
+
+/** Undefined for the delivery of a task that had no repository. */
+export function readRepoClaims(folder: string): RepoEvidence | undefined {
+  const json = readJson(folder);
+  if (!isRepoEvidence(json)) return undefined;
+  checked(REPO_EVIDENCE, json);
+  return json;
+}
+
+function readJson(folder: string): unknown {
   const bytes = readDelivered(folder, 'evidence.json');
   if ('problem' in bytes) {
     throw new UsageError(
       `evidence.json ${bytes.problem} in "${folder}". Give the --out folder of a task that ran code.`,
     );
   }
-  let json: unknown;
   try {
-    json = JSON.parse(decodeText(bytes) ?? bytes.toString());
+    return JSON.parse(decodeText(bytes) ?? bytes.toString());
   } catch (error) {
     throw new Error(`evidence.json is not JSON: ${messageOf(error)}`);
   }
-  const { data, error } = EVIDENCE.safeParse(json);
-  if (data) return data;
+}
+
+function checked<Shape>(schema: z.ZodType<Shape>, json: unknown): Shape {
+  const { success, data, error } = schema.safeParse(json);
+  if (success) return data;
   const [issue] = error.issues;
   throw new Error(`evidence.json is damaged at "${issue?.path.join('.')}": ${issue?.message}.`);
 }
