@@ -67,7 +67,7 @@ test.each<[string, number, string | Buffer, object?, HttpOptions?]>([
   ['no key', 401, GET, {}, KEYS],
   ['a key', 200, call('GetExtendedAgentCard'), { 'x-api-key': 'key' }, KEYS],
   ['a hook that reads the body', 200, GET, {}, { userBuilder: (web) => web.clone().text() }],
-])('answers %s as the web handler does', async (_, code, body, headers, options) => {
+])('answers %s as the web handler does', async (...[, code, body, headers, options]) => {
   const web = createJsonRpcHandler(agent, options);
   const viaWeb = await listen((req, res) => void handleNodeRequest(web, req, res));
   const direct = await listen(createNodeJsonRpcHandler(agent, options));
