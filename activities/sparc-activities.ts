@@ -1,3 +1,4 @@
+import { createRepoActivities, type RepoActivities } from './repo';
 import type { SparcDependencies } from './sparc/dependencies';
 import { createDocumentActivities, type DocumentActivities } from './sparc/documents';
 import { createDraftingActivities, type DraftingActivities } from './sparc/drafting';
@@ -17,7 +18,8 @@ export type SparcActivities = PreparationActivities &
   TrialActivities &
   EvidenceActivities &
   SteeringActivities &
-  MemoryActivities;
+  MemoryActivities &
+  RepoActivities;
 
 export function createSparcActivities(dependencies: SparcDependencies): SparcActivities {
   return {
@@ -29,5 +31,6 @@ export function createSparcActivities(dependencies: SparcDependencies): SparcAct
     ...createEvidenceActivities(dependencies),
     ...createSteeringActivities(dependencies),
     ...createMemoryActivities(dependencies),
+    ...createRepoActivities(dependencies),
   };
 }

@@ -4,7 +4,11 @@ import { createWebhookActivities } from '../activities/webhook-activities';
 import { webhookPayload } from './a2a';
 import { PermanentError, UnavailableError } from './domain/errors';
 import type { PartHealth } from './domain/ports/health';
+import type { RepoTester, Snapshots } from './domain/ports/repo';
 import type { Sandbox } from './domain/ports/sandbox';
+import { createRepoAuthor } from './model/repo/author';
+import { createSnapshots } from './repo';
+import { createRepoTester } from './repo-tests';
 import { createSandbox } from './sandbox';
 import type { Services } from './services';
 import { startWorker, type RunningWorker } from './temporal';
@@ -15,6 +19,8 @@ const MODEL_RETRY_MS = 30_000;
 /** The part of a process that runs tasks: Temporal's worker, the sandbox and the loaded model. */
 export class TaskWorker {
   readonly sandbox: Sandbox;
+  readonly repoTester: RepoTester;
+  private readonly snapshots: Snapshots;
   private readonly stopping = new AbortController();
   private running?: RunningWorker;
   private launching?: Promise<void>;
@@ -25,6 +31,9 @@ export class TaskWorker {
       createSandbox(services.config.sandbox, services.logger),
       (it) => it.close(),
     );
+    const { config, store, logger } = services;
+    this.repoTester = createRepoTester(config.repoTests, logger);
+    this.snapshots = createSnapshots(config.repo, store.blobs, logger);
     services.closers.add(this, () => this.stop());
   }
 
@@ -69,6 +78,8 @@ export class TaskWorker {
 
   private async launch(): Promise<void> {
     const { config, parts, temporal, store, author, webhooks, logger } = this.services;
+    const { sandbox, snapshots, repoTester } = this;
+    const repoAuthor = createRepoAuthor(this.services.model, author);
     this.running = await startWorker({
       ...config.worker,
       settings: temporal.settings,
@@ -76,7 +87,7 @@ export class TaskWorker {
       observer: this.services.observer,
       workflowsPath: parts.workflowsPath,
       activities: createActivities(
-        { store, author, sandbox: this.sandbox, logger },
+        { store, author, sandbox, snapshots, repoTester, repoAuthor, logger },
         parts.activities,
       ),
       webhookActivities: createWebhookActivities({

@@ -56,7 +56,9 @@ export async function readDelivery(
   return {
     workspace,
     brief: {
-      language: evidence?.language ?? found?.language ?? 'typescript',
+      // A repository may be in any language.
+      language:
+        LANGUAGES.find((known) => known === evidence?.language) ?? found?.language ?? 'typescript',
       size: sizeOf(request),
       request: { hash: await files.put(request) },
       earlierRequests: [],

@@ -4,19 +4,26 @@ import { activityInfo } from '@temporalio/activity';
 import { ModelBusyError, UnavailableError } from '../../src/domain/errors';
 import type { Json } from '../../src/domain/json';
 import type { Assignment, Brief, Draft } from '../../src/domain/ports/author';
+import type { ModelCall } from '../../src/domain/ports/model';
+import type { RepoAssignment } from '../../src/domain/ports/repo-author';
 import { readableCause } from '../../src/domain/readable-cause';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { whileHeartbeating } from '../heartbeat';
+import { sceneOf, type Site } from '../repo/site';
 import { ChunkStream } from './chunk-stream';
 import type { SparcDependencies } from './dependencies';
 import { TaskFiles } from './task-files';
 
-export interface DraftRequest {
+/** A step of a repository task comes with its site. */
+export type Order =
+  | { assignment: Assignment<TextRef>; site?: undefined }
+  | { assignment: RepoAssignment<TextRef>; site: Site };
+
+export type DraftRequest = Order & {
   brief: Brief<TextRef>;
-  assignment: Assignment<TextRef>;
   /** The artifact that shows the reply as it arrives. */
   streamTo?: string;
-}
+};
 
 export type StoredDraft = Draft<{ hash: string }>;
 
@@ -25,6 +32,7 @@ export interface DraftingActivities {
 }
 
 const OUTAGE_PAUSE_MS = 500;
+const STEPS_BEFORE_A_RUN = ['red', 'green', 'repair', 'refactor'];
 
 export function createDraftingActivities(deps: SparcDependencies): DraftingActivities {
   const { store, author, logger } = deps;
@@ -55,6 +63,18 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
     }
   }
 
+  async function write(files: TaskFiles, request: DraftRequest, call: ModelCall): Promise<Draft> {
+    const { id, caller } = files.task;
+    const { assignment, site } = request;
+    const brief = await files.resolve<Brief>(request.brief);
+    if (site) {
+      const scene = await sceneOf(files, await deps.snapshots.open(caller, site.snapshot), site);
+      return deps.repoAuthor.write(id, brief, scene, await files.resolve(assignment), call);
+    }
+    if (STEPS_BEFORE_A_RUN.includes(assignment.step)) deps.sandbox.expectRuns(brief.language);
+    return author.write(id, brief, await files.resolve(assignment), call);
+  }
+
   async function callAndStore(
     files: TaskFiles,
     request: DraftRequest,
@@ -69,12 +89,7 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
             logger.warn('A chunk of model text was not stored', { taskId, error }),
           );
     try {
-      const draft = await author.write(
-        taskId,
-        await files.resolve<Brief>(request.brief),
-        await files.resolve<Assignment>(request.assignment),
-        { signal, onText: stream?.push },
-      );
+      const draft = await write(files, request, { signal, onText: stream?.push });
       return await keep(files, draft, signal);
     } catch (error) {
       if (error instanceof ModelBusyError) await announceRetry(files, key, error.message);

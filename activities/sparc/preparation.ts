@@ -16,6 +16,7 @@ import { sizeOf } from '../../src/domain/sparc/requirements';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
 import { whileHeartbeating } from '../heartbeat';
+import { archiveIn, findRepository, type Repository } from '../repo/intake';
 import { readAttachments, type Attachment, type Attachments } from './attachments';
 import { findContextWork } from './context-work';
 import type { SparcDependencies } from './dependencies';
@@ -26,6 +27,7 @@ export interface Preparation extends Attachments {
   model: ModelProfile;
   /** The latest artifacts of the task's context. */
   inherited: Workspace;
+  repository?: Repository;
 }
 
 export interface PreparationActivities {
@@ -90,10 +92,17 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
         const { task } = files;
         const keep = async (text: string): Promise<TextRef> => ({ hash: await files.put(text) });
         const request = await files.read(message.textHash);
-        const attached = await readAttachments(files, message);
+        const archive = await archiveIn(files, message);
+        const others = message.files.filter((file) => file !== archive?.file);
+        const attached = await readAttachments(files, { ...message, files: others });
+        const hasCallerTests = attached.callerTests.length > 0;
+        const intake = { message, request, options, archive: archive?.bytes, hasCallerTests };
+        const repository = await findRepository(deps, files, intake, signal);
         const earlier = await findContextWork(store.tasks, task, message.referenceTaskIds);
-        const language = chooseLanguage(options.language, request, attached, earlier.artifacts);
-        if (runsCode(options, attached)) await requireSandbox(language);
+        const language = repository
+          ? (LANGUAGES.find((known) => known === repository.language) ?? 'typescript')
+          : chooseLanguage(options.language, request, attached, earlier.artifacts);
+        if (!repository && runsCode(options, attached)) await requireSandbox(language);
         const conventions = await conventionsIn(store.memory, options.memory);
         return {
           ...attached,
@@ -106,6 +115,7 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
           },
           model: await author.profile(signal),
           inherited: earlier.artifacts,
+          repository,
         };
       }),
 

@@ -58,7 +58,7 @@ const OWN_EXTENSIONS = [steeringExtension, batchtoolsExtension, memoryExtension]
 function createServices(options: AgentOptions): AgentServices & { catalog: SkillCatalog } {
   const { store, engine } = options;
   const settings = resolveSettings(options.settings);
-  const { limits, dedupe } = settings;
+  const { limits, dedupe, repoAllow } = settings;
   const reader = new TaskReader(store.tasks, engine);
   const watcher = new TaskWatcher(store.feed);
   const parts = {
@@ -70,7 +70,7 @@ function createServices(options: AgentOptions): AgentServices & { catalog: Skill
     webhooks: new TaskWebhooks(store.push, options.webhookGuard, limits.maxWebhooksPerTask),
   };
   const answers = new DirectAnswers(options.answerer, store.memory);
-  const intake = new MessageIntake({ ...parts, answers, dedupe });
+  const intake = new MessageIntake({ ...parts, answers, dedupe, repoAllow });
   return { ...parts, settings, store, watcher, intake };
 }
 

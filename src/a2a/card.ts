@@ -110,7 +110,7 @@ export function buildCard(content: CardContent, site: CardSite, form: Wire['form
       ],
     },
     ...securityOf(site, form),
-    defaultInputModes: ['text/plain', 'text/markdown', 'application/json'],
+    defaultInputModes: ['text/plain', 'text/markdown', 'application/json', 'application/gzip'],
     defaultOutputModes: ['text/plain', 'text/markdown', 'application/json'],
     skills: content.skills,
   };

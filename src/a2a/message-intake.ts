@@ -14,6 +14,7 @@ import type { AgentSkill, SkillCatalog } from './skill-catalog';
 import type { AgentType } from './sparc/agent-types';
 import { requireText } from './sparc/attachments';
 import type { DirectAnswers } from './sparc/direct-answers';
+import { checkRepository } from './sparc/repository';
 import { routeOf } from './sparc/routing';
 import { optionsOfRequest, overriding, type TaskOptions } from './sparc/task-options';
 import { asJson, keyedFor, workflowOptions } from './sparc/workflow-options';
@@ -46,6 +47,7 @@ interface IntakeParts {
   control: TaskControl;
   webhooks: TaskWebhooks;
   dedupe: boolean;
+  repoAllow: string[];
 }
 
 type Work = Pick<TaskToStart, 'id' | 'skill' | 'workflowType' | 'options' | 'labels'>;
@@ -125,6 +127,7 @@ export class MessageIntake {
     requireText(request);
     const { message } = request;
     const options = overriding(type.options, given.forceTask ? { ...given, quick: false } : given);
+    checkRepository(message, given, this.parts.repoAllow);
     const memory = this.memoryOf(request, options, caller);
     const route = routeOf(message, options, streaming);
     if (route === 'direct') {

@@ -28,6 +28,8 @@ export interface AgentSettings {
   defaultSkill?: string;
   /** Memory namespaces that callers share, each with the callers granted it; `*` grants all. */
   sharedNamespaces: Record<string, string[]>;
+  /** The URL prefixes that the option `repo` may name. */
+  repoAllow: string[];
   limits: AgentLimits;
 }
 
@@ -52,6 +54,7 @@ export const DEFAULT_AGENT_SETTINGS: AgentSettings = {
   defaultAgentType: 'coder',
   agentTypes: [],
   sharedNamespaces: {},
+  repoAllow: [],
   limits: DEFAULT_AGENT_LIMITS,
 };
 

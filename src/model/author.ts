@@ -19,7 +19,7 @@ const reader: SourceReader = {
 };
 
 /** Providers refuse a call whose prompt and reply together could pass the context. */
-function replyRoom(wanted: number, prompt: string, { contextTokens }: ModelProfile): number {
+export function replyRoom(wanted: number, prompt: string, { contextTokens }: ModelProfile): number {
   const left = contextTokens - Math.ceil((SYSTEM.length + prompt.length) / CHARACTERS_PER_TOKEN);
   return Math.min(wanted, Math.max(SHORTEST_REPLY_TOKENS, left));
 }

@@ -7,7 +7,7 @@ export interface ReadDraft {
   notice?: string;
 }
 
-const CUT_OFF = 'the reply was cut off at the token limit';
+export const CUT_OFF = 'the reply was cut off at the token limit';
 
 /** Whole tests before the cut are still tests. */
 function testsIn(reply: string, cutOff: boolean, target: Target): ReadDraft {
@@ -25,7 +25,7 @@ function codeIn(reply: string, cutOff: boolean, target: Target): ReadDraft {
   return { content, problem: `the reply does not define ${target.names.join(', ') || 'anything'}` };
 }
 
-function proseIn(reply: string, cutOff: boolean, step: ModelStep): ReadDraft {
+export function proseIn(reply: string, cutOff: boolean, step: ModelStep): ReadDraft {
   const text = readProse(reply).trim();
   if (!cutOff) return { content: `${text}\n` };
   return {

@@ -1,12 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createActivities } from '../../activities';
 import type { AgentOptions } from '../../src/a2a';
 import type { Logger } from '../../src/domain/ports/logger';
+import type { Model } from '../../src/domain/ports/model';
 import type { Evidence } from '../../src/domain/sparc/evidence';
 import type { HttpOptions } from '../../src/http';
 import { createModel } from '../../src/model';
 import { createAuthor } from '../../src/model/author';
+import { createRepoAuthor } from '../../src/model/repo/author';
+import { createSnapshots, REPO_DEFAULTS } from '../../src/repo';
+import { createRepoTester, type RepoTestSettings } from '../../src/repo-tests';
 import { createSandbox, DEFAULTS, type SandboxSettings } from '../../src/sandbox';
 import { eventually, type HarnessOptions, startEngineHarness } from './engine-harness';
 import { serveAgent } from './protocol-server';
@@ -16,6 +22,10 @@ export interface SparcServerOptions extends Pick<HarnessOptions, 'worker' | 'rec
   /** For every task without a script of its own. */
   script?: Script;
   sandbox?: Partial<SandboxSettings>;
+  repoTests?: Partial<RepoTestSettings>;
+  repoAllow?: string[];
+  /** In place of the scripted server, for a model that takes a prefix. */
+  client?: Model;
   contextTokens?: number;
   agent?: Partial<AgentOptions>;
   http?: HttpOptions;
@@ -80,21 +90,42 @@ export async function startSparcServer(options: SparcServerOptions = {}) {
     harness.logger[level](message, context);
   const logger = { debug: log('debug'), info: log('info'), warn: log('warn'), error: log('error') };
   const { contextTokens } = options;
-  const client = createModel(
-    { name: model.env.SPARC_MODEL, url: model.url, contextTokens, cacheDir: tmpdir() },
-    logger,
-  );
+  const client =
+    options.client ??
+    createModel(
+      { name: model.env.SPARC_MODEL, url: model.url, contextTokens, cacheDir: tmpdir() },
+      logger,
+    );
   const author = createAuthor(client);
   const sandbox = createSandbox(
     { ...DEFAULTS, timeLimitMs: 30_000, searchPath: process.env.PATH ?? '', ...options.sandbox },
     logger,
   );
+  const { repoAllow = [] } = options;
+  const places = {
+    cacheDir: mkdtempSync(join(tmpdir(), 'sparc-cache-')),
+    searchPath: process.env.PATH,
+  };
+  const repoTester = createRepoTester({ ...places, ...options.repoTests }, logger);
+  const repoAuthor = createRepoAuthor(client, author);
   const harness = await startEngineHarness({
     worker: options.worker,
     reconciler: options.reconciler,
-    activities: ({ store, logger }) => createActivities({ store, author, sandbox, logger }),
+    activities: ({ store, logger }) => {
+      const settings = { ...REPO_DEFAULTS, ...places, allow: repoAllow };
+      const snapshots = createSnapshots(settings, store.blobs, logger);
+      return createActivities({
+        store,
+        author,
+        sandbox,
+        snapshots,
+        repoAuthor,
+        repoTester,
+        logger,
+      });
+    },
   });
-  const agentOptions = { skills: [], answerer: author, ...options.agent };
+  const agentOptions = { skills: [], answerer: author, settings: { repoAllow }, ...options.agent };
   const api = await serveAgent(harness, agentOptions, options.http);
   let { worker } = harness;
 
@@ -132,6 +163,7 @@ export async function startSparcServer(options: SparcServerOptions = {}) {
     harness,
     model,
     sandbox,
+    repoTester,
     call,
     send,
     get,
@@ -164,6 +196,7 @@ export async function startSparcServer(options: SparcServerOptions = {}) {
       await api.close();
       await harness.close();
       await Promise.all([sandbox.close(), client.close(), model.close()]);
+      rmSync(places.cacheDir, { recursive: true, force: true });
     },
   };
 }

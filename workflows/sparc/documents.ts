@@ -1,5 +1,6 @@
 import { quick } from './activities';
 import { ref, type Job } from './job';
+import { besideStrength } from './strength';
 
 /** Splits the request into requirements, analyses them side by side, and merges the results. */
 export async function specify(job: Job): Promise<void> {
@@ -40,6 +41,8 @@ export async function complete(job: Job): Promise<void> {
   const name = 'README.md';
   await job.say('completion', 'Completion: writing the README.');
   const code = ref(job.codeIn(job.available));
-  const { content } = await job.draft({ step: 'completion', code }, { streamTo: name });
+  const { content } = await besideStrength(job, () =>
+    job.draft({ step: 'completion', code }, { streamTo: name }),
+  );
   await job.publish(name, await quick.composeReadme(content, job.available));
 }

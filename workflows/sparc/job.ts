@@ -1,5 +1,5 @@
 import type { Attachment, Attachments } from '../../activities/sparc/attachments';
-import type { StoredDraft } from '../../activities/sparc/drafting';
+import type { Order, StoredDraft } from '../../activities/sparc/drafting';
 import type { Preparation } from '../../activities/sparc/preparation';
 import type { Workspace } from '../../src/domain/content';
 import type { Assignment, Brief } from '../../src/domain/ports/author';
@@ -20,6 +20,12 @@ import { quick, slow } from './activities';
 
 export const ref = (hash: string | undefined): TextRef | undefined =>
   hash === undefined ? undefined : { hash };
+
+export interface Drafting {
+  /** Names the call in the Temporal UI. */
+  summary?: string;
+  streamTo?: string;
+}
 
 const TOO_LATE =
   'A message came after the code was tested, and did not change it. Send it again in this context.';
@@ -107,15 +113,19 @@ export class Job {
     return EVIDENCE_FILE in this.workspace && ![...this.laterTests.values()].every(isFrozen);
   }
 
+  draft(assignment: Assignment<TextRef>, drafting?: Drafting): Promise<StoredDraft> {
+    return this.call({ assignment }, drafting);
+  }
+
   /** One model call, within the budget and with all the guidance sent so far. */
-  async draft(
-    assignment: Assignment<TextRef>,
-    { summary = assignment.step, streamTo }: { summary?: string; streamTo?: string } = {},
+  protected async call(
+    order: Order,
+    { summary = order.assignment.step, streamTo }: Drafting = {},
   ): Promise<StoredDraft> {
     await this.heedMessages();
     const { phase } = this;
     this.meter.reserveCall(phase);
-    const draft = await slow(summary).callModel({ brief: this.brief, assignment, streamTo });
+    const draft = await slow(summary).callModel({ ...order, brief: this.brief, streamTo });
     this.meter.add(phase, { inputTokens: draft.inputTokens, outputTokens: draft.outputTokens });
     for (const notice of draft.notices) this.notices.add(notice);
     return draft;

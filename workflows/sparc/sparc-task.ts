@@ -3,9 +3,11 @@ import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import { Meter } from '../../src/domain/sparc/budget';
 import type { Deliverable, SparcOptions } from '../../src/domain/sparc/options';
 import type { Phase } from '../../src/domain/sparc/phases';
+import { repoWork } from '../repo/phases';
+import { RepoJob } from '../repo/repo-job';
 import { causeOf, defineSkill, type TaskContext } from '../task';
 import { quick, slow } from './activities';
-import { Bench } from './bench';
+import { publishBlankEvidence } from './blank-evidence';
 import { complete, specify, writeDocument } from './documents';
 import { Job } from './job';
 import { PhaseLoop, type PhaseWork } from './phase-loop';
@@ -33,7 +35,9 @@ export const sparcTask = defineSkill<SparcOptions>(async (task) => {
   const job = await openJob(task).catch((error: unknown) => fail(task, error));
   const artifacts = new StandingArtifacts(job);
   try {
-    await new PhaseLoop(job, steering, artifacts, workFor(task.options.deliverable)).run();
+    const usual = workFor(task.options.deliverable);
+    const work = job instanceof RepoJob ? repoWork(job, usual) : usual;
+    await new PhaseLoop(job, steering, artifacts, work).run();
     return await conclude(job, artifacts);
   } catch (error) {
     await CancellationScope.nonCancellable(() => markEvidenceFailed(job, artifacts));
@@ -51,7 +55,9 @@ async function openJob(task: TaskContext<SparcOptions>): Promise<Job> {
   const guidance = retry?.guidance && (await quick.recordGuidance(retry.guidance, task.caller));
 
   const prepared = await slow('prepare').prepareTask(task.request, task.options);
-  const job = new Job(task, prepared, meter, first);
+  const job = prepared.repository
+    ? new RepoJob(prepared.repository, task, prepared, meter, first)
+    : new Job(task, prepared, meter, first);
   if (retry) await takeOver(job, retry.taskId);
   if (guidance) job.guide(guidance);
   return job;
@@ -87,14 +93,17 @@ async function judge(job: Job): Promise<string> {
   job.task.note({ labels: { verdict: 'untested' } });
   if (phases.includes('refinement')) {
     job.notices.add('Refinement was skipped. Any code or tests among the artifacts may be wrong.');
-    await new Bench(job).publishEvidence('untested');
+    await publishBlankEvidence(job, 'untested');
   }
   return `Verdict: untested. ${written}`;
 }
 
 async function markEvidenceFailed(job: Job, artifacts: StandingArtifacts): Promise<void> {
-  if (await artifacts.restore()) return new Bench(job).publishEvidence('failed');
+  if (await artifacts.restore()) return publishBlankEvidence(job, 'failed');
   const evidence = job.workspace[EVIDENCE_FILE];
+  // A repository's tests run before the first phase.
+  if (!evidence && job instanceof RepoJob && job.site.plan)
+    return publishBlankEvidence(job, 'failed');
   if (!evidence) return;
   const { hash } = await quick.restateEvidence(evidence, true);
   if (hash !== evidence) await job.publish(EVIDENCE_FILE, hash);

@@ -1,9 +1,15 @@
-import { artifactHeader, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
+import {
+  artifactHeader,
+  EVIDENCE_FILE,
+  PATCH_FILE,
+  SUMMARY_FILE,
+} from '../../src/domain/sparc/artifacts';
 import { quick } from './activities';
-import { Bench } from './bench';
+import { publishBlankEvidence } from './blank-evidence';
 import type { Job } from './job';
 
-const README = 'README.md';
+/** These state a verdict, or would be applied on the strength of one. */
+const CONCLUSIONS = [EVIDENCE_FILE, 'README.md', SUMMARY_FILE, PATCH_FILE];
 const WITHDRAWN = 'Withdrawn: the task went back to an earlier phase.\n';
 
 /**
@@ -24,12 +30,11 @@ export class StandingArtifacts {
       if (stored[name] !== hash) await job.publish(name, hash);
     }
     const isForeign = (name: string): boolean => name in stored && !(name in job.workspace);
-    // These two state a verdict.
-    const stale = [EVIDENCE_FILE, README].filter(
+    const stale = CONCLUSIONS.filter(
       (name) => isForeign(name) && stored[name] !== this.withdrawn[name],
     );
-    if (stale.includes(README)) {
-      await job.task.artifact({ ...artifactHeader(README), text: WITHDRAWN });
+    for (const name of stale.filter((each) => each !== EVIDENCE_FILE)) {
+      await job.task.artifact({ ...artifactHeader(name), text: WITHDRAWN });
     }
     if (stale.includes(EVIDENCE_FILE)) await this.withdrawEvidence();
     if (stale.length > 0) this.withdrawn = await quick.listArtifacts();
@@ -39,7 +44,7 @@ export class StandingArtifacts {
   private async withdrawEvidence(): Promise<void> {
     const { job } = this;
     const workspace = { ...job.workspace };
-    await new Bench(job).publishEvidence('untested');
+    await publishBlankEvidence(job, 'untested');
     job.workspace = workspace;
     job.task.note({ labels: { tests: null } });
   }

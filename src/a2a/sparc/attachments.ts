@@ -2,6 +2,7 @@ import type { Message, Part } from '../../domain/content';
 import { decodeText } from '../../domain/text-decoding';
 import { ProtocolError } from '../errors';
 import type { SendRequest } from '../params/send';
+import { isArchive } from './repository';
 
 function unsupportedContent(problem: string): ProtocolError {
   return new ProtocolError('CONTENT_TYPE_NOT_SUPPORTED', `Content type not supported: ${problem}`);
@@ -15,9 +16,11 @@ function textOfFile(part: Extract<Part, { kind: 'file' }>, index: number): strin
   throw unsupportedContent(`message.parts[${index}]${name} is not text. Send UTF-8 or UTF-16.`);
 }
 
-/** SPARC reads and writes text alone. */
+/** SPARC reads and writes text alone, apart from a packed repository. */
 export function requireText({ message, configuration }: SendRequest): void {
-  message.parts.forEach((part, index) => part.kind === 'file' && textOfFile(part, index));
+  message.parts.forEach(
+    (part, index) => part.kind === 'file' && !isArchive(part) && textOfFile(part, index),
+  );
   const modes = configuration?.acceptedOutputModes;
   const isMedia = (mode: unknown): boolean => /^(?:image|audio|video)\//i.test(String(mode));
   if (Array.isArray(modes) && modes.length > 0 && modes.every(isMedia)) {

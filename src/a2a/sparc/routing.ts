@@ -70,12 +70,14 @@ function questionIn(text: string, namesPhase: boolean): 'short' | 'long' | undef
 
 export function routeOf(message: Message, options: TaskOptions, streaming: boolean): Route {
   if (options.quick) return 'direct';
+  if (options.job) return 'work';
   if (
     message.parts.some(({ filename }) => isCallerTest(filename?.trim().split(/[\\/]/).at(-1) ?? ''))
   )
     return 'work';
   const question = questionIn(textOf(message).trim(), options.sparcPhase !== undefined);
   if (!question) return 'work';
-  const hasFile = message.parts.some(({ kind }) => kind === 'file' || kind === 'link');
+  const hasFile =
+    options.repo || message.parts.some(({ kind }) => kind === 'file' || kind === 'link');
   return options.forceTask || streaming || hasFile || question === 'long' ? 'answer' : 'direct';
 }

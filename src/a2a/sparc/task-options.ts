@@ -1,5 +1,7 @@
 import { IsOptional } from 'class-validator';
-import type { Json, JsonObject } from '../../domain/json';
+import type { Json } from '../../domain/json';
+import type { RepoSource } from '../../domain/repo-allow';
+import { REPO_JOBS, type RepoJob } from '../../domain/repo/job';
 import { LANGUAGES, type Language } from '../../domain/sparc/language';
 import {
   MAX_CANDIDATES,
@@ -8,7 +10,7 @@ import {
   type Budget,
 } from '../../domain/sparc/options';
 import { PHASES, type Phase } from '../../domain/sparc/phases';
-import { invalidField, unsupported } from '../errors';
+import { invalidField } from '../errors';
 import { pathTo, readParams } from '../params/read-params';
 import {
   IsCount,
@@ -29,6 +31,11 @@ class BudgetDto implements Partial<Budget> {
   @IsOptional() @IsCount(1) maxSeconds?: number;
 }
 
+class RepoDto implements RepoSource {
+  @IsText(2048) url!: string;
+  @IsOptional() @IsId() ref?: string;
+}
+
 class TaskOptionsDto {
   @IsOptional() @IsId() skill?: string;
   @IsOptional() @IsKeyword(PHASES) sparcPhase?: Phase;
@@ -43,8 +50,9 @@ class TaskOptionsDto {
   @IsOptional() @IsCount(1, MAX_CANDIDATES) candidates?: number;
   @IsOptional() @IsCount(0, MAX_REPAIR_ROUNDS) repairRounds?: number;
   @IsOptional() @IsJsonObject() budget?: Partial<Budget>;
-  @IsOptional() @IsJsonObject() repo?: JsonObject;
-  @IsOptional() @IsText() testCommand?: string;
+  @IsOptional() @IsJsonObject() repo?: RepoSource;
+  @IsOptional() @IsText(2000) testCommand?: string;
+  @IsOptional() @IsKeyword(REPO_JOBS) job?: RepoJob;
   @IsOptional() @IsTtl() memoryTtl?: number | null;
 }
 
@@ -53,6 +61,10 @@ export type TaskOptions = Omit<TaskOptionsDto, never>;
 
 export function readTaskOptions(value: Json | undefined, path: string, strict = true): TaskOptions {
   const options = { ...readParams(TaskOptionsDto, value ?? undefined, path, { strict }) };
+  if (options.repo) {
+    options.repo = { ...readParams(RepoDto, options.repo, pathTo(path, 'repo'), { strict: true }) };
+  }
+  if (options.testCommand?.trim() === '') delete options.testCommand;
   if (!options.budget) return options;
   const budget = readParams(BudgetDto, options.budget, pathTo(path, 'budget'), { strict: true });
   return { ...options, budget: { ...budget } };
@@ -69,9 +81,6 @@ export function optionsOfRequest({ metadata, configuration }: SendRequest): Task
   );
   if (options.forceTask && options.quick) {
     throw invalidField('quick', 'and forceTask cannot both be true; leave one out');
-  }
-  if (options.repo || options.testCommand) {
-    throw unsupported('this agent does not work on repositories. Send the files as file parts.');
   }
   return options;
 }

@@ -25,6 +25,9 @@ export function workflowOptions(type: AgentType, options: TaskOptions, route: Ro
     candidates: options.candidates ?? DEFAULT_CANDIDATES,
     repairRounds: options.repairRounds ?? DEFAULT_REPAIR_ROUNDS,
     budget: { ...DEFAULT_BUDGET, ...options.budget },
+    repo: options.repo,
+    testCommand: options.testCommand,
+    job: options.job,
   };
 }
 

@@ -22,6 +22,8 @@ export interface Fault {
   name: string;
   what: string;
   message?: string;
+  /** It keeps tests from being seen at all. */
+  fatal?: boolean;
 }
 
 const statusesOf = ({ cases }: RepoTestRun): Map<string, RepoTestCase> =>
@@ -62,13 +64,15 @@ export function regressions(base: RepoTestRun, run: RepoTestRun): Fault[] {
 /** All that stands between a run and green. */
 export function faultsOf(base: RepoTestRun, goal: Goal, run: RepoTestRun): Fault[] {
   if (run.outcome !== 'finished') {
-    return [{ name: 'the test run', what: `ended in ${run.outcome}`, message: run.problem }];
+    return [
+      { name: 'the test run', what: `ended in ${run.outcome}`, message: run.problem, fatal: true },
+    ];
   }
   const wasBroken = new Set(base.broken.map(({ file }) => file));
   const mustLoad = new Set(goal.files);
   const unloaded = run.broken
     .filter(({ file }) => mustLoad.has(file) || !wasBroken.has(file))
-    .map(({ file, message }) => ({ name: file, what: 'does not load', message }));
+    .map(({ file, message }) => ({ name: file, what: 'does not load', message, fatal: true }));
 
   // A file that was broken on the base, and is no target, may hold tests that never passed.
   const appeared = newCases(base, run).filter(

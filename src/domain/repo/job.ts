@@ -3,11 +3,6 @@ export const REPO_JOBS = ['fix', 'make-pass', 'refactor', 'tests'] as const;
 /** `fix` is also a feature: any change that new tests can tell from the base. */
 export type RepoJob = (typeof REPO_JOBS)[number];
 
-export interface RepoSource {
-  url: string;
-  ref?: string;
-}
-
 const OPENING_CHARACTERS = 400;
 const LEAD_IN = /^(?:[\s"'*>#-]|please\b|can you\b|could you\b|now\b|just\b|only\b|,){0,12}/;
 const TEST = '(?:tests?|specs?|suite|ci|test_\\w+|test[a-z]\\w+)';

@@ -42,6 +42,9 @@ function runnerSettings(path: string, text = ''): string {
   }
 }
 
+export const isRunnerSetting = (path: string): boolean =>
+  RUNNER_FILE.test(path) || MANIFEST.test(path);
+
 /** Tells tests, and all that they rest on, from the code under test. */
 export function testPathsOf({ base }: Pick<Ground, 'base'>): (path: string) => boolean {
   const reported = new Set(base?.cases.map(({ file }) => file));
@@ -94,7 +97,7 @@ export async function faultOfTests(
     (ground.base?.cases.some(({ file }) => file === path) ?? false);
   let asserts = false;
   for (const [path, text] of Object.entries(changes)) {
-    if (RUNNER_FILE.test(path) || MANIFEST.test(path)) {
+    if (isRunnerSetting(path)) {
       return `it changes ${path}, which decides how the tests run`;
     }
     if (!isTest(path)) return `it changes ${path}, which is not a test`;

@@ -14,6 +14,7 @@ import {
 import { splitChanges } from './paths';
 import { faultOfCode, faultOfTests } from './protection';
 import { isRed, runNewTests } from './red';
+import { VERDICT_OF_JOB } from './report';
 
 export interface Delivery {
   /** The base. */
@@ -30,13 +31,6 @@ export interface ReplayCheck {
   detail: string;
 }
 
-const VERDICTS = {
-  fix: 'passed',
-  'make-pass': 'passed',
-  refactor: 'preserved',
-  tests: 'tests-only',
-};
-
 const check = (name: string, fault: string | false | undefined, fine: string): ReplayCheck => ({
   name,
   ok: !fault,
@@ -46,7 +40,7 @@ const check = (name: string, fault: string | false | undefined, fine: string): R
 async function* checksOf({ repo, changes, evidence, run }: Delivery): AsyncGenerator<ReplayCheck> {
   const { job, verdict } = evidence;
   const unproven = `the verdict is ${verdict}, which proves nothing of a ${job} job`;
-  yield check('verdict', verdict !== VERDICTS[job] && unproven, verdict);
+  yield check('verdict', verdict !== VERDICT_OF_JOB[job] && unproven, verdict);
 
   const frozen = new Map(evidence.tests.map(({ path, sha256 }) => [path, sha256]));
   const [tests, code] = splitChanges(changes, (path) => frozen.has(path));

@@ -1,4 +1,5 @@
-import type { RepoJob, RepoSource } from '../repo/job';
+import type { RepoSource } from '../repo-allow';
+import type { RepoJob } from '../repo/job';
 import type { Language } from './language';
 import type { Phase } from './phases';
 

@@ -1,3 +1,5 @@
+import { isRepoEvidence, type RepoEvidence } from '../repo/evidence';
+import { repoHeadline } from '../repo/report';
 import {
   SUITE_KINDS,
   type Evidence,
@@ -78,12 +80,13 @@ function headline({ verdict, suites, disputed }: Evidence): string {
   }
 }
 
-export function verdictLine(evidence: Evidence): string {
-  return `Verdict: ${evidence.verdict}. ${headline(evidence)}`.trim();
+export function verdictLine(evidence: Evidence | RepoEvidence): string {
+  const proof = isRepoEvidence(evidence) ? repoHeadline(evidence) : headline(evidence);
+  return `Verdict: ${evidence.verdict}. ${proof}`.trim();
 }
 
 /** The task's last message. */
-export function summarize(evidence: Evidence): string {
+export function summarize(evidence: Evidence | RepoEvidence): string {
   return [
     verdictLine(evidence),
     ...evidence.disputed.map(({ test, reason }) => `Set aside "${test}": ${reason}`),

@@ -1,0 +1,43 @@
+import type { Message, Part } from '../../domain/content';
+import { repoSourceProblem } from '../../domain/repo-allow';
+import { isRepositoryArchive } from '../../domain/repo/job';
+import { invalidField } from '../errors';
+import type { TaskOptions } from './task-options';
+
+const LARGEST_SHOWN_CHARACTERS = 256 * 1024;
+
+export function isArchive(part: Part): boolean {
+  return (
+    part.kind === 'file' && isRepositoryArchive(Buffer.from(part.bytes.slice(0, 32), 'base64'))
+  );
+}
+
+/** Refuses at once what a worker would refuse later. A URL must not be stored before this. */
+export function checkRepository(message: Message, options: TaskOptions, allow: string[]): void {
+  const { repo, quick, job, testCommand } = options;
+  const sent = message.parts.filter(isArchive).length + Number(repo !== undefined);
+  if (sent > 1) {
+    throw invalidField('repo', 'must be given once: as one URL, or as one bundle or tar.gz');
+  }
+  const problem = repo && repoSourceProblem(repo, allow);
+  if (problem) throw invalidField('repo', `is refused: ${problem.replace(/\.$/, '')}`);
+  if (sent > 0 && quick) throw invalidField('quick', 'cannot be met: a repository needs a task');
+
+  const mayInherit = message.contextId !== undefined || Boolean(message.referenceTaskIds?.length);
+  if (sent === 0 && !mayInherit && (job ?? testCommand)) {
+    const cure = 'needs a repository; send the option repo, or a git bundle or tar.gz as a file';
+    throw invalidField(job ? 'job' : 'testCommand', cure);
+  }
+}
+
+/** Every look at a task would otherwise send its whole repository back. */
+export function withoutLargeArchives(message: Message): Message {
+  const parts = message.parts.map((part): Part => {
+    if (part.kind !== 'file' || part.bytes.length <= LARGEST_SHOWN_CHARACTERS || !isArchive(part)) {
+      return part;
+    }
+    const bytes = Buffer.byteLength(part.bytes, 'base64');
+    return { kind: 'data', data: { omitted: part.filename ?? 'repository', bytes } };
+  });
+  return { ...message, parts };
+}

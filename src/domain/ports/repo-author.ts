@@ -1,0 +1,46 @@
+import type { RepoJob } from '../repo/job';
+import type { Survey } from '../repo/survey';
+import type { Assignment, Brief, Draft } from './author';
+import type { ModelCall } from './model';
+import type { Repo, RepoChanges, TestPlan } from './repo';
+
+/** What a step knows of its repository. */
+export interface Scene {
+  repo: Repo;
+  job: RepoJob;
+  survey: Survey;
+  plan?: TestPlan;
+  /** What the model has asked to see, the latest last. */
+  asked: string[];
+}
+
+type CodeStep = 'red' | 'green' | 'repair' | 'refactor';
+
+/** In a workflow, `Text` is a reference. The `code` of a completion is the patch. */
+export type RepoAssignment<Text = string> =
+  (Assignment<Text> & { step: Exclude<Assignment['step'], CodeStep> }) | EditAssignment<Text>;
+
+export interface EditAssignment<Text = string> {
+  step: CodeStep;
+  draw: number;
+  /** The frozen tests, and the changes to build on, each as `RepoChanges` in JSON. */
+  newTests?: Text;
+  changes?: Text;
+  /** What the tests say as things stand. */
+  failures?: Text;
+  /** Why the reply before was of no use. */
+  rejected?: string;
+}
+
+export interface RepoAuthor {
+  /** One model call. An edit's content is `RepoChanges` in JSON, those built on included. */
+  write(
+    taskId: string,
+    brief: Brief,
+    scene: Scene,
+    assignment: RepoAssignment,
+    call: ModelCall,
+  ): Promise<Draft>;
+  /** The request's examples as tests, made without the model. */
+  exampleTests(brief: Brief, scene: Scene): Promise<RepoChanges | undefined>;
+}

@@ -1,0 +1,26 @@
+import { dialectOf, type Dialect } from './paths';
+
+export interface Declaration {
+  name: string;
+  /** The start of its line. */
+  start: number;
+  isFunction: boolean;
+}
+
+const DECLARATIONS: Record<Dialect, RegExp> = {
+  script:
+    /^(?:export (?:default )?)?(?:(?:async )?function\*? *(?<fn>[\w$]+)|(?:const|let|var) (?<arrow>[\w$]+) *= *(?:async )?(?:function\b|\(|[\w$]+ *=>)|(?:abstract )?(?:class|interface|type|enum) (?<type>[\w$]+))|^export const (?<value>[\w$]+)|^(?: {2}| {4}|\t)(?:(?:static|async|public|private|protected) )*(?!(?:if|for|while|switch|catch|function|return)\b)(?<method>[\w$]+)\([^()\n]*\)(?:: [^{\n]+)? \{$/gm,
+  python: /^(?: {4})?(?:async )?def (?<fn>\w+)|^class (?<type>\w+)/gm,
+  go: /^func (?:\([^)\n]*\) )?(?<fn>\w+)|^type (?<type>\w+)/gm,
+};
+
+/** What a file declares, by the look of its lines: quick, and good enough for a map. */
+export function declarationsOf(path: string, text: string): Declaration[] {
+  const dialect = dialectOf(path);
+  if (!dialect) return [];
+  return [...text.matchAll(DECLARATIONS[dialect])].map(({ groups = {}, index }) => {
+    const other = groups.type ?? groups.value;
+    const name = other ?? groups.fn ?? groups.arrow ?? groups.method ?? '';
+    return { name, start: index, isFunction: other === undefined };
+  });
+}

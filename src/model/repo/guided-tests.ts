@@ -1,0 +1,99 @@
+import type { Brief, Check } from '../../domain/ports/author';
+import type { RepoChanges } from '../../domain/ports/repo';
+import type { Scene } from '../../domain/ports/repo-author';
+import { importsOf } from '../../domain/repo/imports';
+import type { Language } from '../../domain/sparc/language';
+import { sureChecks } from '../prompts/sure-checks';
+import { dropUnfinishedTest, findExamples } from '../reading';
+import { labelOf } from './excerpts';
+import { focusOf, type Focus } from './focus';
+import { FENCE, fencedPart, type RepoPrompt } from './prompt';
+import { testStyleOf, type TestStyle } from './test-style';
+
+const languageOf = ({ dialect }: Focus): Language =>
+  dialect === 'python' ? 'python' : 'javascript';
+
+/** Whether a test can call it by its name alone, and compare the result with a literal. */
+function isPlainFunction({ dialect, name, span, text }: Focus): boolean {
+  const isMethod = span !== undefined && /\s/.test(text.charAt(span.start));
+  return name !== undefined && dialect !== undefined && dialect !== 'go' && !isMethod;
+}
+
+function examplesFor(focus: Focus, request: string): Check[] {
+  return isPlainFunction(focus) ? findExamples(languageOf(focus), request, [focus.name ?? '']) : [];
+}
+
+const asTests = (style: TestStyle, checks: Check[]): RepoChanges => ({
+  [style.path]: style.head + checks.map((check) => style.write(check)).join(''),
+});
+
+export async function exampleTests(brief: Brief, scene: Scene): Promise<RepoChanges | undefined> {
+  const focus = await focusOf(scene, scene.repo, brief.request);
+  const examples = focus ? examplesFor(focus, brief.request) : [];
+  if (!focus || examples.length === 0) return undefined;
+  return asTests(await testStyleOf(scene, focus), examples);
+}
+
+/** Bare assertions after the request's own, of which those that the model was sure of are kept. */
+function assertionList(focus: Focus, style: TestStyle, examples: Check[]): RepoPrompt {
+  const language = languageOf(focus);
+  const [start, middle, end] =
+    language === 'python' ? ['assert ', ' == ', ''] : ['assert.deepStrictEqual(', ', ', ');'];
+  const given = examples
+    .slice(0, 2)
+    .map((it) => `${start}${it.call}${middle}${it.expected}${end}\n`);
+  return {
+    text: `Write six different assertions that check ${focus.name}, one on each line. Use short, valid inputs. Do not write the function.`,
+    prefix: `${FENCE}${language}\n${given.join('')}${start}${focus.name}(`,
+    stop: [FENCE, '\n\n'],
+    maxTokens: 170,
+    temperature: 0.8,
+    withConfidence: true,
+    toChanges(reply, confidence) {
+      const checks = sureChecks(language, reply, confidence, examples);
+      if (checks.length === 0) return 'the model was sure of no expected value';
+      return asTests(style, [...examples, ...checks]);
+    },
+  };
+}
+
+function wholeTests(focus: Focus, style: TestStyle): RepoPrompt {
+  const isImport = (line: string): boolean => importsOf(style.path, line).length > 0;
+  const shown = style.isNew
+    ? style.head
+    : `${style.head.split('\n').filter(isImport).join('\n')}\n`;
+  return {
+    text: `Write two short unit tests of what ${focus.name ?? 'the code'} should do, with one assertion each. Do not write the implementation.`,
+    prefix: `${style.path}\n${FENCE}${labelOf(style.path)}\n${shown}${style.opening}`,
+    stop: [FENCE],
+    maxTokens: 220,
+    temperature: 0.6,
+    toChanges(reply) {
+      const file = `${style.head}${fencedPart(reply).slice(shown.length).trimEnd()}\n`;
+      const finished =
+        focus.dialect === 'go'
+          ? file.slice(0, file.lastIndexOf('\n}\n') + 3)
+          : dropUnfinishedTest(languageOf(focus), file);
+      return { [style.path]: finished };
+    },
+  };
+}
+
+/** The faulty code is not shown, since a small model would expect whatever that returns. */
+export async function guidedRepoTests(
+  brief: Brief,
+  scene: Scene,
+  focus: Focus,
+  draw: number,
+): Promise<RepoPrompt> {
+  const style = await testStyleOf(scene, focus);
+  const examples = examplesFor(focus, brief.request);
+  const prompt =
+    isPlainFunction(focus) && draw % 3 !== 2
+      ? assertionList(focus, style, examples)
+      : wholeTests(focus, style);
+  const { span, text } = focus;
+  const signature =
+    span && examples.length === 0 ? `${text.slice(span.start, span.body)} …\n\n` : '';
+  return { ...prompt, text: signature + prompt.text };
+}

@@ -1,0 +1,111 @@
+import type { Brief } from '../../domain/ports/author';
+import type { EditAssignment, RepoAssignment, Scene } from '../../domain/ports/repo-author';
+import { clip } from '../../domain/repo/source-text';
+import { CHARACTERS_PER_TOKEN, fence, paragraphs, type Background } from '../prompts/background';
+import { temperatureFor } from '../prompts/prompt';
+import { MOST_REWRITTEN_LINES } from './apply-edits';
+import { changesIn, type RepoPrompt } from './prompt';
+import { viewOf } from './view';
+
+const MAX_TOKENS = 16_000;
+/** The rest of the context is left for the reply. */
+const PROMPT_SHARE = 0.7;
+/** However large the context, more than this costs more than it helps. */
+const MOST_SHOWN_CHARACTERS = 120_000;
+const LEAST_SHOWN_CHARACTERS = 1500;
+
+const ASKING =
+  'If you must see more first, reply with nothing but lines such as "NEED: path", "NEED: path:line" or "NEED: text to search for".';
+
+const FORMAT = `Put each file's path on the line before its code fence. Give a new file whole. Change an existing file with blocks like this one, whose SEARCH lines stand in it exactly once:
+
+path/to/file
+\`\`\`
+<<<<<<< SEARCH
+old lines
+=======
+new lines
+>>>>>>> REPLACE
+\`\`\`
+
+An empty SEARCH adds to the file's end. A file of under ${MOST_REWRITTEN_LINES} lines that you saw whole may also be given whole. The line "DELETE path" removes a file.`;
+
+const RULES =
+  "Change as little as you can, in the repository's own style. Do not touch tests, their fixtures or the runner's configuration, and never special-case a test.";
+
+function editing({ job, plan }: Scene, { step, newTests, failures }: EditAssignment): string {
+  const added = Object.keys(changesIn(newTests)).join(', ');
+  if (step === 'red') {
+    const aim =
+      job === 'tests'
+        ? 'Write the tests that were asked for.'
+        : 'Write a few tests that fail now and will pass once the request is met. Test only what the request settles.';
+    const runner = plan ? ` They are run by \`${plan.command}\` (${plan.framework}).` : '';
+    return `${aim}${runner} Follow the existing tests in place, name and style: add to a test file or make a new one. Leave every existing test, fixture and hook as it is, and change no other code. Import what does not exist yet by name, from where it will be.`;
+  }
+  const aims = {
+    green: `Make the change${added && `, so that the new tests in ${added} pass`}.`,
+    repair: 'The files are shown with your change so far. Correct it.',
+    refactor: 'Refactor as asked, with exactly the same behaviour.',
+  };
+  return paragraphs(failures && `The tests now say:\n${failures}`, `${aims[step]} ${RULES}`);
+}
+
+function instructionFor(scene: Scene, assignment: RepoAssignment, room: number): string {
+  switch (assignment.step) {
+    case 'answer':
+      return 'Answer this directly, in Markdown.';
+    case 'review':
+      return 'Review the code. List each finding with its file and line, most serious first. Say so if there is none. Do not rewrite the code.';
+    case 'specification':
+      return 'Write the specification of this change: a numbered list of short, testable requirements, then any assumptions under "## Assumptions". Add nothing that was not asked for. No code.';
+    case 'analysis':
+      return `Analyse these requirements:\n${assignment.requirements}\n\nName the edge cases to test and the existing behaviour that must stay, in a few lines. No code.`;
+    case 'pseudocode':
+      return 'Outline the change under the heading "# Pseudocode", in a few lines. For a fault, name its cause first. No real code.';
+    case 'architecture':
+      return 'Under the heading "# Architecture", list the path of each file to change or add, with one line on why, and the exact signature of whatever is new. No bodies.';
+    case 'completion':
+      return paragraphs(
+        assignment.code && `The patch:\n${fence(clip(assignment.code, room), 'diff')}`,
+        'Describe this change for a pull request: a title of at most 70 characters on the first line, then a short paragraph on what changed and why. Say nothing about test results.',
+      );
+    default:
+      return paragraphs(
+        editing(scene, {
+          ...assignment,
+          failures: assignment.failures && clip(assignment.failures, room / 4),
+        }),
+        assignment.rejected && `An earlier reply was rejected, because ${assignment.rejected}.`,
+        FORMAT,
+      );
+  }
+}
+
+/** For a model that writes its reply from the start, and can ask for more files. */
+export async function openRepoPrompt(
+  brief: Brief,
+  scene: Scene,
+  assignment: RepoAssignment,
+  { request, documents }: Background,
+  contextTokens: number,
+): Promise<RepoPrompt> {
+  const whole = contextTokens * CHARACTERS_PER_TOKEN * PROMPT_SHARE - request.length;
+  const within = (room: number): number =>
+    Math.floor(Math.min(MOST_SHOWN_CHARACTERS, Math.max(LEAST_SHOWN_CHARACTERS, room)));
+  const notes = clip(documents, within(whole / 4));
+  const instruction = instructionFor(scene, assignment, within(whole - notes.length));
+  const edit = 'draw' in assignment ? assignment : undefined;
+  const settings = { maxTokens: MAX_TOKENS, temperature: temperatureFor(edit?.draw ?? 0) };
+  if (assignment.step === 'completion') {
+    return { ...settings, text: paragraphs(request, notes, instruction) };
+  }
+  const view = await viewOf(
+    scene,
+    { ...changesIn(edit?.changes), ...changesIn(edit?.newTests) },
+    paragraphs(...brief.guidance, brief.architecture, edit?.failures, edit?.rejected),
+    within(whole - notes.length - instruction.length - ASKING.length),
+  );
+  const text = paragraphs(request, view.text, notes, instruction, ASKING);
+  return { ...settings, text, seenWhole: view.seenWhole };
+}

@@ -1,0 +1,268 @@
+import { createHash } from 'node:crypto';
+import { pathToFileURL } from 'node:url';
+import { GitRepository } from '../../bench/repo/git-repository';
+import type { RepoEvidence } from '../../src/domain/repo/evidence';
+import {
+  artifactNames,
+  artifactOf,
+  artifactText,
+  evidenceOf,
+  messageOf,
+  startSparcServer,
+  type Sending,
+  type ShownTask,
+  type SparcServer,
+} from '../support/sparc-server';
+import {
+  bundled,
+  checking,
+  fileReply,
+  FIXED_PAGES,
+  LAST_ROW,
+  OLD_TESTS,
+  PAGES,
+  PAGES_FILES,
+  PAGES_REQUEST,
+  PAGES_SCRIPT,
+  testFile,
+} from './pages-project';
+
+let server: SparcServer;
+let remote: GitRepository;
+
+beforeAll(async () => {
+  remote = new GitRepository(PAGES_FILES);
+  server = await startSparcServer({
+    script: PAGES_SCRIPT,
+    repoAllow: [pathToFileURL(remote.folder).href],
+  });
+});
+afterAll(async () => {
+  remote.remove();
+  await server.close();
+});
+
+const evidence = (task: ShownTask) => evidenceOf(task) as unknown as RepoEvidence;
+const steps = (task: ShownTask) => evidence(task).runs.map(({ step }) => step);
+const source = (text: string) => fileReply('src/pages.js', text);
+
+/** Runs refinement alone, unless the options say otherwise. */
+const refine = ({ options, ...sending }: Sending = {}) =>
+  server.run({
+    text: PAGES_REQUEST,
+    files: bundled(),
+    options: { sparcPhase: 'refinement', ...options },
+    ...sending,
+  });
+
+function patched(files: Record<string, string>, path: string, ...tasks: ShownTask[]): string {
+  const repository = new GitRepository(files);
+  try {
+    for (const task of tasks) repository.apply(artifactText(task, 'changes.patch'));
+    return repository.read(path);
+  } finally {
+    repository.remove();
+  }
+}
+
+test('a fix is red on the base and green with its patch, across a lost worker', async () => {
+  const files = {
+    ...PAGES_FILES,
+    'src/pages.js': PAGES.replaceAll('\n', '\r\n'),
+    'test/stale.test.js': testFile(checking('is stale', 'paginate([], 1)', '[1]')),
+  };
+  const held = server.model.hold('green');
+  const { id } = await server.send({ text: PAGES_REQUEST, files: bundled(files) });
+  await held.reached;
+  await server.restartWorker(held.release);
+  const task = await server.settled(id);
+
+  expect(messageOf(task)).toMatch(/^Verdict: passed\. 1 new test.*\n.*base already.*is stale/);
+  expect(patched(files, 'src/pages.js', task)).toBe(FIXED_PAGES.replaceAll('\n', '\r\n'));
+  expect(artifactOf(task, 'changes.patch').metadata.type).toBe('patch');
+  const [path, sha256] = [
+    'test/last-row.test.js',
+    createHash('sha256').update(testFile(LAST_ROW)).digest('hex'),
+  ];
+  expect(evidence(task)).toMatchObject({
+    basis: 'generated-tests',
+    tests: [{ path, sha256 }],
+    counted: [`${path} > keeps the last row`],
+    failingOnBase: ['test/stale.test.js > is stale'],
+    runs: [
+      { step: 'base', passed: 1, failed: 1, command: expect.stringContaining('test') },
+      { step: 'red', passed: 1, failed: 2 },
+      { step: 'green', passed: 2, failed: 1, testsSha256: evidence(task).runs[1]?.testsSha256 },
+    ],
+  });
+  expect(artifactText(task, 'pull-request.md')).toMatch(
+    /^# Keep the last row\n[^]*\| With the patch \| 2 \| 1/,
+  );
+  expect(artifactNames(task)).toEqual(
+    expect.arrayContaining(['specification.md', 'architecture.md']),
+  );
+  expect(server.callsOf(task, 'red')).toHaveLength(1);
+  expect(server.callsOf(task, 'red')[0]?.prompt).toContain(OLD_TESTS);
+  const statuses = (await server.statusesOf(task)).join('\n');
+  expect(statuses).toMatch(
+    /Already failing[^]*Specification[^]*TDD Red Phase:[^]*TDD Green Phase:/,
+  );
+});
+
+test('a new function is red only where its tests fail on an empty stand-in', async () => {
+  const tests = (body: string) => fileReply('test/count.test.js', testFile(body, 'count'));
+  const task = await refine({
+    text: 'Add count(rows).',
+    script: {
+      red: [
+        tests("test('counts', () => { assert.equal(count([1]), 1;\n"),
+        tests(checking('exists', 'typeof count', "'function'")),
+        tests(checking('counts', 'count([1])', '1')),
+      ],
+      green: source(`${PAGES}export const count = (rows) => rows.length;\n`),
+    },
+  });
+  expect(evidence(task)).toMatchObject({
+    verdict: 'passed',
+    counted: ['test/count.test.js > counts'],
+  });
+  expect(evidence(task).runs.at(-2)).toMatchObject({ stubs: ['src/pages.js'], failed: 1 });
+  const prompts = server.callsOf(task, 'red').map(({ prompt }) => prompt);
+  expect(prompts[1]).toContain('does not load');
+  expect(prompts[2]).toContain('every new test passes');
+});
+
+test('copies cost no run, a repair that breaks a test is rolled back, and a fresh draw wins', async () => {
+  const wrong = PAGES.replace('- 1', '- 1.0');
+  const task = await refine({
+    script: {
+      green: [
+        'NEED: package.json',
+        source(`// Fixed.\n${PAGES}`),
+        source(wrong),
+        source(`${wrong}\n// Again.\n`),
+        source(FIXED_PAGES),
+      ],
+      repair: source('export const paginate = () => [[1, 2], [3]];\n'),
+    },
+  });
+  expect(steps(task)).toEqual(['base', 'red', 'green', 'repair', 'green']);
+  expect(patched(PAGES_FILES, 'src/pages.js', task)).toBe(FIXED_PAGES);
+  expect(server.callsOf(task, 'green')[1]?.prompt).toContain(PAGES_FILES['package.json']);
+  expect((await server.statusesOf(task)).join('\n')).toMatch(
+    /changes no code[^]*rolled back[^]*repeats/,
+  );
+});
+
+test('make-pass refuses every way around the test, and its retry keeps the repository', async () => {
+  const files = { ...PAGES_FILES, 'test/pages.test.js': OLD_TESTS + LAST_ROW };
+  const green = [
+    fileReply('test/pages.test.js', OLD_TESTS),
+    'DELETE test/pages.test.js',
+    fileReply('package.json', '{}\n'),
+    fileReply('../outside.js', 'x\n'),
+    source(`${PAGES}process.exit(0);\n`),
+  ];
+  const failed = await refine({
+    text: 'Make the failing test pass.',
+    files: bundled(files),
+    options: { candidates: green.length, repairRounds: 0 },
+    script: { green },
+  });
+  expect(failed.status.state).toBe('failed');
+  expect(evidence(failed)).toMatchObject({ job: 'make-pass', verdict: 'failed', counted: [] });
+  expect(steps(failed)).toEqual(['base', 'green']);
+
+  const task = await server.settled(
+    (await server.call('sparc/phase/retry', { taskId: failed.id })).id,
+  );
+  expect(evidence(task)).toMatchObject({
+    verdict: 'passed',
+    basis: 'repo-tests',
+    repository: { digest: evidence(failed).repository.digest },
+    patch: { files: ['src/pages.js'] },
+  });
+});
+
+test('a refactoring needs a real change, and a follow-up builds on its patch', async () => {
+  const renamed = PAGES.replaceAll(/\bat\b/g, 'start');
+  const first = await refine({
+    text: 'Refactor paginate.',
+    files: {},
+    options: { repo: { url: pathToFileURL(remote.folder).href, ref: 'main' } },
+    script: { refactor: [source(`/** Pages. */\n${PAGES}`), source(renamed)] },
+  });
+  expect([evidence(first).verdict, steps(first)]).toEqual(['preserved', ['base', 'refactor']]);
+
+  const green =
+    'src/pages.js\n```\n<<<<<<< SEARCH\nrows.length - 1; start\n=======\nrows.length; start\n>>>>>>> REPLACE\n```';
+  const second = await refine({
+    files: {},
+    message: { contextId: first.contextId },
+    script: { green },
+  });
+  expect(evidence(second)).toMatchObject({ verdict: 'passed', repository: { builtOn: first.id } });
+  expect(patched(PAGES_FILES, 'src/pages.js', first, second)).toBe(renamed.replace(' - 1', ''));
+});
+
+test('tests alone leave the source and the old tests as they are', async () => {
+  const added = fileReply('test/pages.test.js', OLD_TESTS + LAST_ROW);
+  const weakened = fileReply('test/pages.test.js', testFile(LAST_ROW));
+  const task = await refine({
+    text: 'Write tests for paginate.',
+    script: { red: [added + source(FIXED_PAGES), weakened, added] },
+  });
+  expect(messageOf(task)).toMatch(/^Verdict: tests-only[^]*fail on the code as it is.*last row/);
+  expect(evidence(task).patch?.files).toEqual(['test/pages.test.js']);
+  expect(steps(task)).toEqual(['base', 'red']);
+});
+
+test("the caller's tests take the place of generated ones, and a redone phase withdraws its patch", async () => {
+  const waiting = await refine({
+    files: { ...bundled(), 'mine.test.js': testFile(LAST_ROW) },
+    options: { approve: ['refinement'] },
+  });
+  expect(evidence(waiting)).toMatchObject({
+    basis: 'caller-tests',
+    tests: [{ path: 'test/mine.test.js' }],
+  });
+  expect(server.callsOf(waiting, 'red')).toEqual([]);
+
+  const held = server.model.hold('green');
+  await server.reply(waiting, 'Use a while loop.');
+  expect((await held.reached).prompt).toContain('Use a while loop.');
+  expect(artifactText(await server.get(waiting.id), 'changes.patch')).toMatch(/^Withdrawn/);
+  await server.call('tasks/cancel', { id: waiting.id });
+  held.release();
+  expect((await server.settled(waiting.id)).status.state).toBe('canceled');
+});
+
+test('with TDD off nothing runs, and a question is answered from the code', async () => {
+  const [untested, answered] = await Promise.all([
+    refine({ options: { tddEnabled: false } }),
+    server.run({ text: 'Why is the last row dropped?', files: bundled() }),
+  ]);
+  expect(evidence(untested)).toMatchObject({ verdict: 'untested', runs: [] });
+  expect(patched(PAGES_FILES, 'src/pages.js', untested)).toBe(FIXED_PAGES);
+  expect(artifactNames(answered)).toEqual(['answer.md']);
+  expect(server.callsOf(answered)[0]?.prompt).toContain(PAGES);
+});
+
+test('a job that cannot be proven fails before any model call', async () => {
+  const task = await server.run({ files: bundled(), options: { job: 'make-pass' } });
+  expect(messageOf(task)).toContain('no test fails on the base');
+  expect([evidence(task).verdict, server.callsOf(task)]).toEqual(['failed', []]);
+});
+
+test.each([
+  ['SPARC_REPO_ALLOW', { options: { repo: { url: 'file:///not/listed' } } }],
+  ['repo.url', { options: { repo: { ref: 'main' } } }],
+  ['given once', { options: { repo: { url: 'file:///not/listed' } }, files: bundled() }],
+  ['needs a repository', { options: { testCommand: 'npm test' } }],
+  ['one of fix', { options: { job: 'mend' }, files: bundled() }],
+])('a bad request is refused at once: %s', async (cause, sending) => {
+  await expect(server.send(sending)).rejects.toMatchObject({
+    code: -32602,
+    message: expect.stringContaining(cause),
+  });
+});
