@@ -20,6 +20,11 @@ function describe(error) {
 
 // eslint-disable-next-line require-yield -- node:test wants a generator; nothing is printed.
 module.exports = async function* nodeReporter(source) {
+  // With --test-force-exit, the runner would exit while events are still on their way here.
+  const { exit } = process;
+  let mustExit = false;
+  process.exit = () => (mustExit = true);
+
   const open = [];
   const stderr = new Map();
   let lateErrors = '';
@@ -62,4 +67,6 @@ module.exports = async function* nodeReporter(source) {
     }
   }
   report('end');
+  process.exit = exit;
+  if (mustExit) process.exit();
 };

@@ -1,7 +1,4 @@
-import { createRequire } from 'node:module';
-
-// Vite loads this file, and would not load CommonJS.
-const report = createRequire('/sparc/runner/')('./report.cjs');
+import report from './report.cjs';
 
 const STATUS = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped' };
 

@@ -81,7 +81,7 @@ export class Jail {
   async run(job: Job, scratch: string, signal: AbortSignal): Promise<JailExit> {
     const { bwrap, prlimit } = await this.check(signal);
     const { memoryLimitMb, diskLimitMb } = this.settings;
-    const mounts = [...basics(job), ...job.mounts];
+    const mounts = withoutRepeats([...basics(job), ...job.mounts]);
     const argv = [
       // Behind the supervisor's samples, which name the limit and cover all processes together.
       [
@@ -143,6 +143,17 @@ function basics({ network }: Job): Mount[] {
       ? NETWORK.map(sameInside)
       : [{ at: '/etc/hosts', text: '127.0.0.1 localhost\n::1 localhost\n' }]),
   ];
+}
+
+/** Leaves out host paths that are visible already: they may be links, which cannot be mounted on. */
+function withoutRepeats(mounts: Mount[]): Mount[] {
+  const visible = [...SYSTEM];
+  return mounts.filter((mount) => {
+    if (!('host' in mount) || mount.host !== mount.at) return true;
+    const isNew = !visible.some((folder) => `${mount.at}/`.startsWith(`${folder}/`));
+    visible.push(mount.at);
+    return isNew;
+  });
 }
 
 async function flagsFor(mount: Mount, spare: string): Promise<string[]> {

@@ -2,7 +2,8 @@
 export const INSIDE = {
   repo: '/sparc/repo',
   reports: '/sparc/reports',
-  runner: '/sparc/runner',
+  /** Vite loads a file from outside the project only if it seems to be a package. */
+  runner: '/sparc/runner/node_modules/sparc',
   tools: '/sparc/tools',
   /** What was installed, or is being installed. */
   packages: '/sparc/packages',

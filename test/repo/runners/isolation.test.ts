@@ -1,0 +1,125 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { INSIDE } from '../../../src/repo-tests/places';
+import { newFolder, refusal, repoOf, saying, statuses, testerWith } from './fixtures';
+
+const suite = (body: string) => ({
+  'a.test.js': `const test = require('node:test'), assert = require('node:assert');
+    const fs = require('node:fs'), net = require('node:net'), { once } = require('node:events');
+    ${body}`,
+});
+
+function processesNamed(mark: string) {
+  return readdirSync('/proc').filter((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(mark);
+    } catch {
+      return false;
+    }
+  });
+}
+
+async function until(condition: () => boolean) {
+  while (!condition()) await delay(20);
+}
+
+const leavesDaemon = (mark: string) =>
+  suite(`test('waits', () => once(require('node:child_process')
+    .spawn('sleep', ['600'], { argv0: '${mark}', detached: true, stdio: 'ignore' }), 'exit'));`);
+
+test("a run has its own loopback, and none of the worker's files, ports or variables", async () => {
+  const file = join(newFolder(), 'private');
+  writeFileSync(file, 'x');
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  const result = await testerWith({ install: true, variables: { A_KEY: 'x' } })
+    .run(
+      suite(`test('file', () => assert(!fs.existsSync('${file}')));
+        test('variable', () => assert.equal(process.env.A_KEY, undefined));
+        test('port', () => assert.rejects(once(net.connect(${port}, '127.0.0.1'), 'connect')));
+        test('reporter', () => assert.throws(() => fs.accessSync('${INSIDE.runner}', fs.constants.W_OK)));
+        test('scratch', () => { fs.writeFileSync('out.txt', ''); fs.writeFileSync('/tmp/a', ''); });
+        test('loopback', async () => {
+          const own = net.createServer((socket) => socket.end()).listen(0, 'localhost');
+          await once(own, 'listening');
+          await once(net.connect(own.address().port, 'localhost').resume(), 'close');
+          own.close();
+        });`),
+    )
+    .finally(() => server.close());
+  expect(Object.values(statuses(result))).toEqual(Array(6).fill('passed'));
+});
+
+test.each([
+  [{ timeLimitMs: 1500 }, 'for (;;);', 'time-limit', /TEST_SECONDS/],
+  [
+    { memoryLimitMb: 256 },
+    'globalThis.a = Buffer.alloc(3e8, 1); for (;;);',
+    'memory-limit',
+    /MEMORY_MB/,
+  ],
+  [
+    { outputLimitBytes: 2000 },
+    `throw new Error('x'.repeat(3000));`,
+    'output-limit',
+    /OUTPUT_BYTES/,
+  ],
+  [
+    { diskLimitMb: 4 },
+    `fs.writeFileSync('/tmp/a', Buffer.alloc(6e6, 1)); for (;;);`,
+    'output-limit',
+    /DISK_MB/,
+  ],
+])(
+  'past %j nothing has passed, and the setting is named',
+  async (limit, body, outcome, setting) => {
+    const result = await testerWith(limit).run(
+      suite(`test('a', () => {}); test('b', () => { ${body} });`),
+    );
+    expect(result).toMatchObject({ outcome, cases: [], problem: saying(setting) });
+  },
+);
+
+test('a cancel leaves no process and no folder', async () => {
+  const { tester, cacheDir } = testerWith();
+  const [mark, cancel] = [randomUUID(), new AbortController()];
+  const repo = repoOf(leavesDaemon(mark));
+  const running = tester.run(repo, {}, await tester.plan(repo), cancel.signal);
+  await until(() => processesNamed(mark).length > 0);
+  cancel.abort(new Error('canceled'));
+  await expect(running).rejects.toThrow('canceled');
+  await until(() => processesNamed(mark).length === 0);
+  expect(readdirSync(join(cacheDir, 'repo-tests/scratch'))).toEqual([]);
+});
+
+test('a killed worker leaves no process', async () => {
+  const mark = randomUUID();
+  const code = `const files = ${JSON.stringify(leavesDaemon(mark))};
+    const repo = { files: [], readText: async () => undefined,
+      checkOut: (folder) => require('./dist/src/sandbox/workspace').writeFiles(folder, files) };
+    require('./dist/src/repo-tests').createRepoTester({ cacheDir: '${newFolder()}', searchPath: process.env.PATH }, console)
+      .run(repo, {}, { framework: 'node:test', command: 'node --test' });`;
+  const worker = spawn(process.execPath, ['-e', code], {
+    cwd: join(__dirname, '../../..'),
+    stdio: 'inherit',
+  });
+  await until(() => processesNamed(mark).length > 0 || worker.exitCode !== null);
+  expect(worker.kill('SIGKILL')).toBe(true);
+  await until(() => processesNamed(mark).length === 0);
+});
+
+test('with no bubblewrap, runs are refused and health names the cure', async () => {
+  const { tester, run } = testerWith({ searchPath: '' });
+  await expect(run(suite(''))).rejects.toMatchObject(refusal(/install bubblewrap/));
+  expect(await tester.health()).toEqual({ ok: false, detail: saying(/install bubblewrap/) });
+  expect(await testerWith().tester.health()).toEqual({
+    ok: true,
+    detail: saying(/Node.*Python 3.*Go 1/),
+  });
+});

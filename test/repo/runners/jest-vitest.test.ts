@@ -1,0 +1,79 @@
+import { brokenIn, installing, messageOf, refusal, saying, statuses, testerWith } from './fixtures';
+
+const { run } = testerWith(installing);
+
+const JEST = {
+  'package.json': JSON.stringify({
+    scripts: { test: 'jest --bail' },
+    devDependencies: { jest: '^29.7.0' },
+  }),
+  'jest.config.js': `module.exports = { roots: ['src'] };`,
+  'src/pages.js': 'exports.pages = (rows, size) => Math.floor(rows / size);',
+};
+const VITEST = {
+  'package.json': JSON.stringify({
+    type: 'module',
+    scripts: { test: 'vitest' },
+    devDependencies: { vitest: '^3.2.0', vite: '^6' },
+  }),
+  'vitest.config.ts': `import { defineConfig } from 'vitest/config';
+    export default defineConfig({ test: { globals: true, allowOnly: true, dir: 'src' } });`,
+  'src/pages.js': 'export const pages = (rows, size) => Math.floor(rows / size);',
+};
+
+describe.each([
+  ['jest', JEST, `const { pages } = require('./pages');`],
+  ['vitest', VITEST, `import { pages } from './pages.js';`],
+])('%s', (runner, base, head) => {
+  const project = {
+    ...base,
+    'src/pages.test.js': `${head}
+      describe('pages', () => {
+        it('full', () => expect(pages(10, 5)).toBe(2));
+        it('partial', () => expect(pages(11, 5)).toBe(3));
+        it.skip('negative', () => {});
+      });`,
+  };
+
+  it('is installed, and reports a bug beside files that are broken', async () => {
+    const red = await run(project, {
+      'src/syntax.test.js': `it('a', () => {`,
+      'src/empty.test.js': '',
+      'src/exit.test.js': 'process.exit(0);',
+      'src/only.test.js': `it.only('a', () => {});\nit('b', () => {});`,
+      'src/hook.test.js': `it('a', () => {}); afterAll(() => { throw new Error('no fixture'); });`,
+    });
+    expect(red.outcome).toBe('finished');
+    expect(statuses(red)).toMatchObject({
+      'src/pages.test.js > pages > full': 'passed',
+      'src/pages.test.js > pages > partial': 'failed',
+      'src/pages.test.js > pages > negative': 'skipped',
+    });
+    expect(messageOf(red, 'partial')).toMatch(/Expected[^]*3[^]*src\/pages.test.js:4/);
+    expect(messageOf(red, 'partial')).not.toMatch(/node_modules|\/sparc/);
+    expect(brokenIn(red)).toEqual({
+      'src/syntax.test.js': saying(/syntax/i),
+      'src/empty.test.js': saying(/at least one test|no test/i),
+      'src/exit.test.js': saying(/process.exit/),
+      'src/only.test.js': saying(/\.only/),
+      'src/hook.test.js': saying(/no fixture/),
+    });
+  });
+
+  it('is green after the fix, with flags of its own', async () => {
+    const fix = { 'src/pages.js': base['src/pages.js'].replace('floor', 'ceil') };
+    const green = await run(project, fix, `npx ${runner} -t partial`);
+    expect(green).toMatchObject({ outcome: 'finished', broken: [] });
+    expect(Object.values(statuses(green))).toEqual(['skipped', 'passed', 'skipped']);
+  });
+
+  it('finishes with no tests', async () => {
+    expect(await run(base)).toMatchObject({ outcome: 'finished', cases: [], broken: [] });
+  });
+
+  it('is refused while installing is off', async () => {
+    await expect(testerWith().run(project)).rejects.toMatchObject(
+      refusal(/SPARC_REPO_INSTALL=true/),
+    );
+  });
+});
