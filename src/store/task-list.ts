@@ -4,6 +4,7 @@ import type { Task } from '../domain/task';
 import type { Db } from './database';
 import { keyOf } from './keys';
 import type { TaskRow } from './schema';
+import { countTasks } from './task-counts';
 import { recordOf } from './task-rows';
 import { snapshotOf } from './task-snapshots';
 
@@ -19,9 +20,11 @@ export async function listTasks(db: Db, caller: string, query: TaskQuery): Promi
   if (phase !== undefined) matches = matches.where('phase', '=', keyOf(phase));
   if (statusSince !== undefined) matches = matches.where('status_at', '>=', timeOf(statusSince));
 
-  const { total } = await matches
-    .select((eb) => eb.fn.countAll<number>().as('total'))
-    .executeTakeFirstOrThrow();
+  const count = matches.select((eb) => eb.fn.countAll<number>().as('total'));
+  const total =
+    contextId === undefined && statusSince === undefined
+      ? await countTasks(db, caller, query)
+      : (await count.executeTakeFirstOrThrow()).total;
   if (after) {
     matches = matches.where((eb) =>
       eb(eb.refTuple('status_at', 'id'), '<', eb.tuple(after.status_at, after.id)),

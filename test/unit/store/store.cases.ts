@@ -1,6 +1,7 @@
 import { UnavailableError } from '../../../src/domain/errors';
 import { openStore, type StoreOptions } from '../../../src/store';
 import { artifactCases } from './artifacts.cases';
+import { endedCases } from './ended.cases';
 import { feedCases } from './feed.cases';
 import { createTask, never, seqsOf, type Stores } from './fixtures';
 import { keyedCases } from './keyed.cases';
@@ -19,6 +20,7 @@ export function storeCases(fresh: () => Promise<StoreOptions>) {
 
   taskCases(on);
   artifactCases(on);
+  endedCases(on, () => options);
   feedCases(on);
   keyedCases(on);
 
