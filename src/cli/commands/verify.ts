@@ -1,43 +1,12 @@
 import { basename, dirname } from 'node:path';
-import { loadRepoConfig } from '../../config';
-import { EXIT, UsageError } from '../failures';
+import { EXIT } from '../failures';
 import type { Invocation } from '../invocation';
 import { checkList } from '../output/check-list';
 import { safeLine } from '../output/safe-text';
-import { isUrl } from '../task-flags';
-import type { Verification } from '../verify/verify-delivery';
 
 export interface VerifyFlags {
   json?: boolean;
   repo?: string;
-}
-
-async function runAgain(
-  invocation: Invocation,
-  folder: string,
-  repo?: string,
-): Promise<Verification> {
-  const { createTestRunner, createPatchTester } = await import('../../verification.js');
-  const { readRepoClaims } = await import('../verify/evidence-file.js');
-  const evidence = readRepoClaims(folder);
-  if (!evidence) {
-    if (repo !== undefined) throw new UsageError('This delivery is not a patch. Leave out --repo.');
-    const { verifyDelivery } = await import('../verify/verify-delivery.js');
-    const runner = createTestRunner();
-    invocation.onExit(() => runner.sandbox.close());
-    return verifyDelivery(folder, runner);
-  }
-  if (repo === undefined || isUrl(repo)) {
-    throw new UsageError(
-      'This delivery is a patch. Give --repo a clone or an archive of its repository.',
-    );
-  }
-  const { packRepository } = await import('../files/repository.js');
-  const { verifyPatch } = await import('../verify/verify-patch.js');
-  const { repo: settings, repoTests } = loadRepoConfig();
-  const { archive } = await packRepository(repo, settings, invocation.config.dataDir);
-  const tester = createPatchTester(repoTests);
-  return verifyPatch(folder, evidence, { archive, settings, tester });
 }
 
 export async function verify(
@@ -47,6 +16,7 @@ export async function verify(
 ): Promise<number> {
   const { terminal, activity } = invocation;
   activity.begin('Running the tests again');
+  const { runAgain } = await import('../verify/run-again.js');
   const folder = basename(path) === 'evidence.json' ? dirname(path) : path;
   const verification = await runAgain(invocation, folder, flags.repo);
   activity.end();
