@@ -10,6 +10,7 @@ export interface Health {
   parts: HealthReport;
 }
 
+const OPTIONAL = ['python', 'repositories'];
 const CHECK_TIMEOUT_MS = 5000;
 const ON_THE_WORKERS: PartHealth = {
   ok: true,
@@ -35,6 +36,7 @@ async function check(
     model: local ? model.health() : ON_THE_WORKERS,
     sandbox: sandboxes?.then((found) => found.deno) ?? ON_THE_WORKERS,
     python: sandboxes?.then((found) => found.python) ?? ON_THE_WORKERS,
+    repositories: local?.repoTester.health() ?? ON_THE_WORKERS,
   };
   const entries = await Promise.all(
     Object.entries(checks).map(async ([name, pending]): Promise<[string, HealthReport[string]]> => {
@@ -42,7 +44,10 @@ async function check(
       const withoutPaths = detail
         .replaceAll(config.dataDir, '$SPARC_DATA_DIR')
         .replaceAll(config.cacheDir, '$SPARC_CACHE_DIR');
-      return [name, { ok, required: name !== 'python', detail: readableCause(withoutPaths) }];
+      return [
+        name,
+        { ok, required: !OPTIONAL.includes(name), detail: readableCause(withoutPaths) },
+      ];
     }),
   );
   return {
