@@ -19,6 +19,7 @@ export interface Site {
   baseHash?: string;
   surveyHash?: string;
   asked: string[];
+  mustAnswer?: boolean;
 }
 
 export interface TestedSite extends Site {
@@ -47,8 +48,8 @@ export function visit<T>(
 }
 
 export async function sceneOf(files: TaskFiles, repo: Repo, site: Site): Promise<Scene> {
-  const { job, plan, asked, surveyHash = '' } = site;
-  return { repo, job, plan, asked, survey: await files.readJson<Survey>(surveyHash) };
+  const { job, plan, asked, mustAnswer, surveyHash = '' } = site;
+  return { repo, job, plan, asked, mustAnswer, survey: await files.readJson<Survey>(surveyHash) };
 }
 
 export async function readChanges(files: TaskFiles, hash?: string): Promise<RepoChanges> {

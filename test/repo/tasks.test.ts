@@ -132,6 +132,29 @@ test('a new function is red only where its tests fail on an empty stand-in', asy
   expect(prompts[2]).toContain('every new test passes');
 });
 
+test('a new Python module is red on a stand-in, and green with the patch', async () => {
+  const files = {
+    'shop/__init__.py': '',
+    'tests/test_shop.py': 'import shop\n\n\ndef test_loads():\n    assert shop\n',
+  };
+  const tests = 'from shop.tax import tax\n\n\ndef test_tax():\n    assert tax(100) == 20\n';
+  const task = await refine({
+    text: 'Add tax(price), a fifth of it.',
+    files: bundled(files),
+    options: { testCommand: 'python -m pytest' },
+    script: {
+      red: fileReply('tests/test_tax.py', tests),
+      green: fileReply('shop/tax.py', 'def tax(price):\n    return price / 5\n'),
+    },
+  });
+  expect(messageOf(task)).toContain('Verdict: passed');
+  expect(evidence(task).runs.at(-2)).toMatchObject({
+    stubs: ['shop/tax.py'],
+    passed: 1,
+    failed: 1,
+  });
+});
+
 test('copies cost no run, a repair that breaks a test is rolled back, and a fresh draw wins', async () => {
   const wrong = PAGES.replace('- 1', '- 1.0');
   const task = await refine({
@@ -240,11 +263,16 @@ test("the caller's tests take the place of generated ones, and a redone phase wi
 test('with TDD off nothing runs, and a question is answered from the code', async () => {
   const [untested, answered] = await Promise.all([
     refine({ options: { tddEnabled: false } }),
-    server.run({ text: 'Why is the last row dropped?', files: bundled() }),
+    server.run({
+      text: 'Why is the last row dropped?',
+      files: bundled(),
+      script: { answer: ['NEED: src', 'NEED: src', 'It stops early.'] },
+    }),
   ]);
   expect(evidence(untested)).toMatchObject({ verdict: 'untested', runs: [] });
   expect(patched(PAGES_FILES, 'src/pages.js', untested)).toBe(FIXED_PAGES);
   expect(artifactNames(answered)).toEqual(['answer.md']);
+  expect(artifactText(answered, 'answer.md')).toBe('It stops early.\n');
   expect(server.callsOf(answered)[0]?.prompt).toContain(PAGES);
 });
 

@@ -58,7 +58,11 @@ export class RepoJob extends Job {
       const asked = new Set(site.asked);
       const draft = await this.call({ assignment, site }, drafting);
       const wants = draft.wants?.filter((want) => !asked.has(want)) ?? [];
-      if (wants.length === 0 || looks === MOST_LOOKS) return draft;
+      if (wants.length === 0 || looks === MOST_LOOKS) {
+        // An edit that only asks is rejected and drawn again, but a document would be published.
+        if (!draft.wants?.length || 'draw' in assignment) return draft;
+        return this.call({ assignment, site: { ...site, mustAnswer: true } }, drafting);
+      }
       site.asked = [...new Set([...site.asked, ...wants])].slice(-MOST_ASKED);
       await this.say(assignment.step, `Looking up ${wants.join(', ')}.`);
     }

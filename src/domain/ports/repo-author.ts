@@ -12,6 +12,8 @@ export interface Scene {
   plan?: TestPlan;
   /** What the model has asked to see, the latest last. */
   asked: string[];
+  /** It has asked enough. */
+  mustAnswer?: boolean;
 }
 
 type CodeStep = 'red' | 'green' | 'repair' | 'refactor';

@@ -3,7 +3,7 @@ import type { Repo, RepoChanges } from '../ports/repo';
 export type Dialect = 'script' | 'python' | 'go';
 
 const TEST_NAME =
-  /(?:^|\/)(?:[^/]*[._-](?:test|spec)\.[cm]?[jt]sx?|tests?(?:-[^/]*)?\.[cm]?[jt]s|test_[^/]*\.py|tests\.py|[^/]*_test\.(?:py|go))$/i;
+  /(?:^|\/)(?:[^/]*[._-](?:test|spec)\.[cm]?[jt]sx?|tests?\.[cm]?[jt]s|test_[^/]*\.py|tests\.py|[^/]*_test\.(?:py|go))$/i;
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|specs?|e2e|testdata|fixtures?|__(?:tests|mocks|snapshots|fixtures)__|test[_-]?(?:utils?|helpers?|support))\//i;
 const TEST_SUPPORT =

@@ -11,7 +11,7 @@ export interface Ground {
   job: RepoJob;
   command?: string;
   /** Its report names test files that follow no convention. */
-  base?: Pick<RepoTestRun, 'cases'>;
+  base?: Pick<RepoTestRun, 'cases' | 'broken'>;
 }
 
 const RUNNER_FILE =
@@ -47,7 +47,7 @@ export const isRunnerSetting = (path: string): boolean =>
 
 /** Tells tests, and all that they rest on, from the code under test. */
 export function testPathsOf({ base }: Pick<Ground, 'base'>): (path: string) => boolean {
-  const reported = new Set(base?.cases.map(({ file }) => file));
+  const reported = new Set(base && [...base.cases, ...base.broken].map(({ file }) => file));
   return (path) => belongsToTests(path) || reported.has(path);
 }
 

@@ -106,7 +106,9 @@ export async function surveyOf(
   const sources = [...new Set([...first, ...(await usedByAll(first)), ...found])];
   const [main = ''] = sources;
 
-  const tests = ranked.filter(isTestFile);
+  const byName = ranked.filter(isTestFile);
+  const tests =
+    byName.length > 0 ? byName : ranked.filter((path) => belongsToTests(path) && dialectOf(path));
   const closeness = async (test: string): Promise<number> =>
     4 * Number((await usedBy(test)).includes(main)) +
     2 * Number(stemOf(test).replace(/^test_|_test$/, '') === stemOf(main)) +

@@ -19,7 +19,7 @@ const USAGE_COMMENTS = ['// Example', '// Test', '# Example', '# Test'];
  */
 const WAYS = ['mend', 'anew', 'anew', 'mend', 'planned', 'anew', 'file', 'anew'] as const;
 
-const tokensFor = (code: string): number => Math.max(260, Math.ceil(code.length * 0.6));
+const tokensFor = (code: string): number => Math.max(320, Math.ceil(code.length * 0.6));
 
 function openingOf({ dialect, name, text }: Focus): string {
   if (dialect !== 'script') return `${dialect === 'go' ? 'func' : 'def'} ${name}(`;

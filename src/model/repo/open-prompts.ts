@@ -10,8 +10,10 @@ import { viewOf } from './view';
 const MAX_TOKENS = 16_000;
 /** The rest of the context is left for the reply. */
 const PROMPT_SHARE = 0.7;
-/** However large the context, more than this costs more than it helps. */
-const MOST_SHOWN_CHARACTERS = 120_000;
+/** However large the context: a task's dozen calls have to fit its budget of tokens. */
+const MOST_SHOWN_CHARACTERS = 60_000;
+/** There may be six analyses, and none of them writes code. */
+const ANALYSIS_CHARACTERS = 15_000;
 const LEAST_SHOWN_CHARACTERS = 1500;
 
 const ASKING =
@@ -100,12 +102,14 @@ export async function openRepoPrompt(
   if (assignment.step === 'completion') {
     return { ...settings, text: paragraphs(request, notes, instruction) };
   }
+  const asking = scene.mustAnswer ? 'No more can be shown, so answer now.' : ASKING;
+  const room = within(whole - notes.length - instruction.length - asking.length);
   const view = await viewOf(
     scene,
     { ...changesIn(edit?.changes), ...changesIn(edit?.newTests) },
     paragraphs(...brief.guidance, brief.architecture, edit?.failures, edit?.rejected),
-    within(whole - notes.length - instruction.length - ASKING.length),
+    assignment.step === 'analysis' ? Math.min(room, ANALYSIS_CHARACTERS) : room,
   );
-  const text = paragraphs(request, view.text, notes, instruction, ASKING);
+  const text = paragraphs(request, view.text, notes, instruction, asking);
   return { ...settings, text, seenWhole: view.seenWhole };
 }
