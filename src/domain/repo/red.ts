@@ -57,11 +57,9 @@ export function judgeNewTests(base: RepoTestRun, run: RepoTestRun, tests: RepoCh
     return refuse(`the tests did not run: ${oneLine(run.problem ?? run.outcome)}`);
   }
 
+  const isGo = Object.keys(tests).some((path) => dialectOf(path) === 'go');
   const broken = newlyBroken(base, run);
   if (broken[0]) {
-    const isGo = Object.keys(tests).some((path) => dialectOf(path) === 'go');
-    // A panic ends its package, and hides the tests after it.
-    if (isGo && goal.counted.length > 0) return { goal: { ...goal, open: true } };
     if (isGo && broken.every(({ message }) => lacksOnlyNames(message))) {
       const gap =
         'On the base the new tests do not compile, for lack of the new names, so no assertion was seen to fail.';
@@ -70,7 +68,10 @@ export function judgeNewTests(base: RepoTestRun, run: RepoTestRun, tests: RepoCh
     return refuse(`${broken[0].file} does not load: ${oneLine(broken[0].message)}`);
   }
 
-  const [lost] = regressions(base, run);
+  // A panic ends its package and hides the tests after it, which green still has to show.
+  const panics = isGo && added.some(({ message }) => message?.includes('panic: '));
+  const reported = new Set(run.cases.map(({ name }) => name));
+  const lost = regressions(base, run).find(({ name }) => !panics || reported.has(name));
   if (lost) return refuse(`with them, ${describeFault(lost)}`);
   const [skipped] = namesWith(added, 'skipped');
   if (skipped) return refuse(`the test "${oneLine(skipped)}" is skipped`);

@@ -46,6 +46,14 @@ describe('red', () => {
     expect(judgeNewTests(base, run, tests).problem).toContain(problem);
   });
 
+  test('a panic in Go may hide old tests in red, but not in green', () => {
+    const run = runOf({});
+    run.cases.push({ name: 'new', status: 'failed', message: 'panic: index out of range' });
+    const { goal, problem } = judgeNewTests(base, run, go);
+    expect([goal.counted, problem]).toEqual([['new'], undefined]);
+    expect(faultsOf(base, goal, runOf({ new: 'passed' }))).toHaveLength(2);
+  });
+
   test('a name that the tests forgot to import is not red, but one that the code lacks is', () => {
     const run = runOf(OLD);
     run.cases.push({
