@@ -46,6 +46,7 @@ test("an API and a worker share a data folder, and carry a task through Temporal
     'model',
     'sandbox',
     'python',
+    'repositories',
   ]);
   expect(parts.python.ok).toBe(false);
   expect(JSON.stringify(parts)).not.toContain(stack.dataDir);
