@@ -26,11 +26,6 @@ export function calleesOf(checks: readonly Check[]): string[] {
   return [...new Set(checks.map(({ call }) => call.slice(0, call.indexOf('('))))];
 }
 
-/** Correct code may miss such a number by a rounding error. */
-export function isFraction(canonical: string): boolean {
-  return /^-?\d+(?:\.\d+(?:e-\d+)?|e-\d+)$/.test(canonical);
-}
-
 /** The names of the functions that assert, themselves or through any chain of the others. */
 export function withCallers(
   functions: readonly { name: string; asserts: boolean; uses: Iterable<string> }[],

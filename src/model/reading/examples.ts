@@ -1,50 +1,39 @@
 import type { Language } from '../../domain/sparc/language';
 import { calleesOf } from './checks';
+import { describedExamples } from './described-examples';
 import { withUnixLines } from './edits';
-import { readArguments, readValue } from './literals';
+import {
+  ARROW,
+  CLOSE,
+  endOf,
+  LINE_END,
+  reportsFault,
+  textAfter,
+  textBefore,
+  VERB,
+} from './example-wording';
+import { readArguments, readValue, type Scope } from './literals';
+import { asyncFunctions, BUILT_IN } from './requested-functions';
 import type { Check, Example } from './syntax';
 import { syntaxOf } from './syntax-of';
 
 const CALL = /(?<![\w$.])[A-Za-z_$][\w$]*(?=\()/g;
-const ARROW = '(?:={1,2}>|-{1,2}>|[➞→⇒⟶➔]|={1,3})';
-const VERB =
-  '(?:(?:(?:should|must|will|would|shall) )?' +
-  '(?:returns?|gives?|yields?|produces?|outputs?|equals?|evaluates? to|results? in)' +
-  '|(?:is|(?:should|must|will) be)(?: equal to)?)(?::|\\b)';
 const COMMENT = `;? *(?://|#) *(?:${ARROW}|${VERB}|(?:expected|result)(?: output)?:)?`;
 const LINK = new RegExp(`\`?,? *(?:${COMMENT}|${ARROW}|${VERB}) *\`?`, 'iy');
 const NEXT_LINE = /;?[ \t]*\n[ \t]*(?=\S)/y;
-const LINE_END = /[ \t]*(?:\n|$)/y;
-
-// What may follow a value without changing it: "3." and "3, and" do; "3 times" and "3 or 4" do not.
-const NO_VALUE =
-  '(?! *`?(?:[-\\d"\'[{]|(?:true|false|null|none|or|if|when|unless|except|then|plus)\\b))';
-const CLOSE = new RegExp(
-  '`?(?:[.,;]?[ \\t]*(?:\\n|$)|[.!](?= )|\\)[.,;]?(?:\\s|$)|;? +(?://|#) ?[a-z]{2}' +
-    `|[,;]? +(?:and|but|while|whereas)\\b${NO_VALUE}|[,;] +(?!and\\b)${NO_VALUE}(?=[\`a-z])` +
-    '| +(?:because|since)\\b| +\\((?:because|since|as|the)\\b| +[\\w$]+\\()',
-  'iy',
-);
 
 // The call is only part of an expression, or of a phrase such as "the length of f(1) is 3".
 const PART_OF_MORE =
   /(?:\S *[-+*/%] *|[-+!~<&^]|\b(?:of|in|not|if|when|whether|unless|than|typeof|new|plus|minus|times|after) +)`?$/i;
-// A report of what faulty code does now is the opposite of an example.
-const FAULT_BEFORE =
-  /\b(?:currently|now|today|wrong(?:ly)?|incorrect(?:ly)?|bug|never|at the moment)\b[^.\n]*$/i;
-const FAULT_AFTER =
-  /^(?:[^.\n(]*\b(?:should|must|instead|expected|wrong|incorrect)\b|\.\s+(?:it should|expected|that is wrong))/i;
-const NEARBY = 80;
+// There "(1, 2)" may stand for something with named members.
+const HAS_OBJECTS = /\b(?:objects?|class|interface)\b/i;
 
-function endOf(pattern: RegExp, text: string, start: number): number | undefined {
-  pattern.lastIndex = start;
-  return pattern.test(text) ? pattern.lastIndex : undefined;
-}
+const nameOf = ({ call }: Check): string => call.slice(0, call.indexOf('('));
 
-function exampleAt(language: Language, text: string, start: number, name: string): Example[] {
-  const call = readArguments(text, start + name.length, { language });
+function exampleAt(scope: Scope, text: string, start: number, name: string): Example[] {
+  const call = readArguments(text, start + name.length, scope);
   if (!call) return [];
-  const before = text.slice(Math.max(0, start - NEARBY), start);
+  const before = textBefore(text, start);
   const isPrinted = /\b(?:console\.log|print)\($/.test(before) && text[call.end] === ')';
   const isPrompted = /(?:^|\n)[ \t]*>>> *(?:print\()?$/.test(before);
   const callEnd = call.end + Number(isPrinted);
@@ -52,11 +41,10 @@ function exampleAt(language: Language, text: string, start: number, name: string
   const valueStart = nextLine ?? endOf(LINK, text, callEnd);
   if (valueStart === undefined || PART_OF_MORE.test(before.replace(/(?:\/\/|\*\*) *`?$/, '')))
     return [];
-  const value = readValue(text, valueStart, { language });
+  const value = readValue(text, valueStart, scope);
   if (!value || endOf(nextLine ? LINE_END : CLOSE, text, value.end) === undefined) return [];
-  const after = text.slice(value.end, value.end + NEARBY).replace(/^`/, '');
-  const isWish = /should|must/i.test(text.slice(callEnd, valueStart));
-  if (!isWish && (FAULT_BEFORE.test(before) || FAULT_AFTER.test(after))) return [];
+  const after = textAfter(text, value.end);
+  if (reportsFault(before, text.slice(callEnd, valueStart), after)) return [];
   if (isPrompted && !nextLine && /^\s*false\b/i.test(after)) return [];
   const source = text.slice(start, value.end);
   return [{ call: name + call.canonical, expected: value.canonical, source }];
@@ -64,12 +52,15 @@ function exampleAt(language: Language, text: string, start: number, name: string
 
 function allExamples(language: Language, request: string): Example[] {
   const text = withUnixLines(request).replaceAll('\u00a0', ' ');
+  const scope = { language, isProse: true, tuplesAreArrays: !HAS_OBJECTS.test(text) };
+  const calls = [...text.matchAll(CALL)].flatMap(({ 0: name, index }) =>
+    exampleAt(scope, text, index, name),
+  );
+  const promising = asyncFunctions(text);
   const found = new Map<string, Example>();
-  for (const { 0: name, index } of text.matchAll(CALL)) {
-    for (const example of exampleAt(language, text, index, name)) {
-      const key = `${example.call}\n${example.expected}`;
-      if (!found.has(key)) found.set(key, example);
-    }
+  for (const example of [...calls, ...describedExamples(text, scope)]) {
+    const key = `${example.call}\n${example.expected}`;
+    if (!found.has(key) && !promising.has(nameOf(example))) found.set(key, example);
   }
   return withoutBaseCases([...found.values()], text);
 }
@@ -79,7 +70,6 @@ function allExamples(language: Language, request: string): Example[] {
  * Where such a function's examples hold lists, its plain values belong to the definition.
  */
 function withoutBaseCases(examples: Example[], text: string): Example[] {
-  const nameOf = ({ call }: Example): string => call.slice(0, call.indexOf('('));
   const isList = ({ expected }: Example): boolean => expected.startsWith('[');
   const defined = new Set(text.match(/(?<![\w$.])[\w$]+(?=\([a-z]\) *=[^=>])/g));
   const listing = new Set(examples.filter(isList).map(nameOf));
@@ -95,15 +85,12 @@ export function findExamples(
   names: readonly string[],
 ): Example[] {
   const wanted = new Set(names);
-  return allExamples(language, request).filter(({ call }) =>
-    wanted.has(call.slice(0, call.indexOf('('))),
-  );
+  return allExamples(language, request).filter((example) => wanted.has(nameOf(example)));
 }
 
 /** The functions that a request's examples call. */
 export function exampleCallees(language: Language, request: string): string[] {
-  const builtIn = /^(?:print|len|str|int|float|type|assert|expect|typeof|String|Number|O)$/;
-  return calleesOf(allExamples(language, request)).filter((name) => !builtIn.test(name));
+  return calleesOf(allExamples(language, request)).filter((name) => !BUILT_IN.test(name));
 }
 
 /** Each example that gives another value than the first one for the same call, with that one. */

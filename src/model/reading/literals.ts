@@ -2,6 +2,10 @@ import type { Language } from '../../domain/sparc/language';
 
 export interface Scope {
   language: Language;
+  /** A person wrote it, so `(1)` may be 1 or a tuple that lacks its comma. */
+  isProse?: boolean;
+  /** For a language without tuples: `(1, 2)` means `[1, 2]`. */
+  tuplesAreArrays?: boolean;
   /** The source text of a variable that is known never to change. */
   sourceOf?: (name: string) => string | undefined;
 }
@@ -77,7 +81,7 @@ class LiteralReader {
       return items && `[${items.join(', ')}]`;
     }
     if (this.skip('{')) return this.braces();
-    if (this.isPython && this.skip('(')) return this.tuple();
+    if ((this.isPython || this.scope.tuplesAreArrays) && this.skip('(')) return this.tuple();
     const string = this.take(STRING);
     if (string) return this.string(string);
     const number = this.take(NUMBER);
@@ -91,12 +95,11 @@ class LiteralReader {
   private tuple(): string | undefined {
     const start = this.position;
     const items = this.list(')', () => this.value());
-    if (items?.length !== 1) return items && `(${items.join(', ')})`;
-    const hasComma = this.text
-      .slice(start, this.position - 1)
-      .trimEnd()
-      .endsWith(',');
-    return hasComma ? `(${items.join('')},)` : items[0];
+    if (!items) return undefined;
+    const inside = this.text.slice(start, this.position - 1);
+    const isOne = items.length === 1;
+    if (isOne && !inside.trimEnd().endsWith(',')) return this.scope.isProse ? undefined : items[0];
+    return this.isPython ? `(${items.join(', ')}${isOne ? ',' : ''})` : `[${items.join(', ')}]`;
   }
 
   private braces(): string | undefined {

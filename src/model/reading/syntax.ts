@@ -23,6 +23,8 @@ export interface TestDescription {
   asserts: boolean;
   source: string;
   checks: Check[];
+  /** Names that it uses and that nothing declares or imports. */
+  unbound: string[];
 }
 
 export interface DeclaredInterface {

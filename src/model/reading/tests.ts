@@ -36,7 +36,13 @@ export function importedNames(language: Language, tests: string): string[] {
 export function describeTests(language: Language, tests: string): TestDescription[] {
   return syntaxOf(language)
     .locateTests(withUnixLines(tests))
-    .map(({ name, asserts, source, checks }) => ({ name, asserts, source, checks }));
+    .map(({ name, asserts, source, checks, unbound }) => ({
+      name,
+      asserts,
+      source,
+      checks,
+      unbound,
+    }));
 }
 
 /** The file without the tests that `describeTests` calls by these names. */

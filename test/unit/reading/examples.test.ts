@@ -48,6 +48,63 @@ test.each([
   'f(1)\n3',
 ])('%j states none', (request) => expect(found(request)).toEqual([]));
 
+describe('an example that names no call', () => {
+  const ASK = 'Write a function f(a, b) that adds.\n';
+
+  test.each([
+    'Input: 1, 2\nOutput: 3',
+    'Example 1:\n\n    Input: a = 1, b = 2\r\n    Output: 3\r\n    Explanation: 1 + 2 = 3',
+    '**Input:** `b = 2`, `a = 1`\n**Output:** `3`',
+    '- input: a: 1\n  b: 2\n- expected output: 3 # the sum',
+    'Input: 1, 2 -> Output: 3.',
+    'Input: a = 1, b = 2\nOutput: 4\nExpected: 3\nFor a = 1, b = 2 the output should be 3',
+    'For a = 1, b = 2 the output should be 3.',
+    'For example, given `a = 1` and `b = 2`, the function should return `3`.',
+    'For a = 1, b = 2, the carry is 0, so the result is 3.',
+    'If a = 1 and b = 2, return 3.',
+  ])('is read in %j', (text) => expect(found(ASK + text)).toEqual(['f(1, 2) = 3']));
+
+  test.each([
+    'Input: 1\nOutput: 3',
+    'Input: 1, 2, 0\nOutput: 3',
+    'Input: 1 2\nOutput: 3',
+    'Input: a = 1, c = 2\nOutput: 3',
+    'Input: a = 1, a = 2\nOutput: 3',
+    'Input: 1, 2\nOutput: 3 apples',
+    'Input: 1, 2\nOutput:\n3\n4',
+    'Input: two numbers\nOutput: 3',
+    'It prints the sum.\nInput: 1, 2\nOutput: 3',
+    'Also g(a, b), which subtracts.\nInput: 1, 2\nOutput: 3',
+    'If a = 0, return 0.',
+    'In strict mode, for a = 1, b = 2 the result is 3.',
+    'For a = 1, b = 2, the length of the result is 3.',
+    'For a = 1, b = 2 the output should not be 3.',
+    'For a = 1, b = 2 the output is 4, but it should be 3.',
+  ])('is not read in %j', (text) => expect(found(ASK + text)).toEqual([]));
+
+  test.each([
+    ['def f(a: Dict[str, int], b=0) -> int:', 'Input: {"x": 1}', ['f({"x": 1}) = 3']],
+    ['const f = (a: Map<K, V>, b?: () => void)', 'Input: a = {}', ['f({}) = 3']],
+    ['def f(digits: str):', 'Input: 12', []],
+    ['function f(items: number[])', 'Input: 12', []],
+    ['function f(n: number): string', 'Input: 12', []],
+    ['It is like f(n).', 'Input: 12', []],
+  ])('takes its shape from %j', (signature, input, examples) =>
+    expect(found(`${signature}\n${input}\nOutput: 3`)).toEqual(examples),
+  );
+});
+
+test.each([
+  ['f((1, 2)) is (3, (4,))', 'javascript', ['f([1, 2]) = [3, [4]]']],
+  ['It returns an object: f(1) is (3, 4)', 'javascript', []],
+  ['f(1) is ("a")', 'javascript', []],
+  ['f(1) is ("a")', 'python', []],
+  ['f(1) is ("a",)', 'python', ['f(1) = ("a",)']],
+  ['Write an async function f(n). f(1) is 2.', 'javascript', []],
+])('%j in %s states %j', (request, language, examples) =>
+  expect(found(request, language)).toEqual(examples),
+);
+
 test('each language gets its own spelling', () => {
   const request = "f(True) is None and f(null) is {'a': false}.";
   expect(found(request)).toEqual(['f(true) = null', 'f(null) = {"a": false}']);

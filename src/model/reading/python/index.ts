@@ -1,4 +1,4 @@
-import { calleesOf, isFraction } from '../checks';
+import { calleesOf } from '../checks';
 import type { Check, Outline, Signature, Syntax } from '../syntax';
 import { IMPLEMENTATION, importedNames } from './imports';
 import { dropUnfinishedTest, locateTests, removeTests, testFunctionsOf } from './locate-tests';
@@ -12,6 +12,7 @@ import {
   splitAt,
   type Statement,
 } from './statements';
+import { tolerateRounding } from './tolerance';
 
 function outline(code: string): Outline {
   const top = parse(code);
@@ -47,11 +48,10 @@ function writeTests(checks: readonly Check[]): string {
         .match(/[A-Za-z\d]+/g)
         ?.join('_')
         .slice(0, 60) ?? '';
-    const value = isFraction(expected) ? `pytest.approx(${expected}, rel=1e-9)` : expected;
-    return `\n\ndef test_example_${index + 1}_${words}():\n    assert ${call} == ${value}\n`;
+    return `\n\ndef test_example_${index + 1}_${words}():\n    assert ${call} == ${expected}\n`;
   });
-  const pytest = checks.some(({ expected }) => isFraction(expected)) ? 'import pytest\n' : '';
-  return `${pytest}from ${IMPLEMENTATION} import ${calleesOf(checks).join(', ')}\n${tests.join('')}`;
+  const header = `from ${IMPLEMENTATION} import ${calleesOf(checks).join(', ')}\n`;
+  return tolerateRounding(header + tests.join(''));
 }
 
 export const python: Syntax = {

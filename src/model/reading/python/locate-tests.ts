@@ -11,12 +11,27 @@ import {
   splitAt,
   type Statement,
 } from './statements';
+import { unboundReader } from './unbound-names';
 
 interface TestFunction {
   name: string;
   statement: Statement;
   owner?: Statement;
 }
+
+type Side = Pick<Statement, 'text' | 'shape'>;
+
+interface Equality {
+  left: Side;
+  right: Side;
+  /** Where `right` starts in the statement's text. */
+  rightAt: number;
+  isIdentity: boolean;
+}
+
+/** The function that `tolerateRounding` adds to a file, and puts around an equality's right side. */
+export const ROUGHLY = 'roughly';
+const LOOSENED = new RegExp(`^\\s*${ROUGHLY}\\(([^]*)\\)\\s*$`);
 
 const ASSERTION =
   /(?:^|[:;] *)assert\b|\b(?:raises|pytest\.(?:warns|fail)|self\.(?:assert\w+|fail))\(/;
@@ -55,13 +70,22 @@ function constantsOf(test: Statement): Map<string, string> {
   return constants;
 }
 
-function checksIn({ text, shape }: Statement, scope: TestScope): Check[] {
+export function sidesOf({ text, shape }: Statement): Equality | undefined {
   const method = /^self\.assert(?:Equal|ListEqual|DictEqual|Is)\(/.exec(shape)?.[0];
   const [from, to] = method ? [method.length, -1] : ['assert '.length, undefined];
-  if (!method && !shape.startsWith('assert ')) return [];
+  if (!method && !shape.startsWith('assert ')) return undefined;
   const parts = splitAt({ text: text.slice(from, to), shape: shape.slice(from, to) }, /,/);
   const [left, right, third] = method || !parts[0] ? parts : splitAt(parts[0], /==| is /);
-  return left && right && (method || !third) ? checksOf(left.text, right.text, scope) : [];
+  if (!left || !right || (!method && third)) return undefined;
+  const leftEnd = from + left.text.length;
+  const link = method ? ',' : shape.startsWith('==', leftEnd) ? '==' : ' is ';
+  const isIdentity = link === ' is ' || method === 'self.assertIs(';
+  return { left, right, rightAt: leftEnd + link.length, isIdentity };
+}
+
+function checksIn(line: Statement, scope: TestScope): Check[] {
+  const sides = sidesOf(line);
+  return sides ? checksOf(sides.left.text, sides.right.text.replace(LOOSENED, '$1'), scope) : [];
 }
 
 export function locateTests(tests: string): LocatedTest[] {
@@ -74,6 +98,7 @@ export function locateTests(tests: string): LocatedTest[] {
   });
   const local = new Set(functions.map(({ name }) => name));
   const asserting = withCallers(functions);
+  const unboundIn = unboundReader(lines);
   const calleeOf = (written: string): string | undefined => {
     const [root = '', member, deeper] = written.split('.');
     const binding = bindings.get(root);
@@ -91,6 +116,7 @@ export function locateTests(tests: string): LocatedTest[] {
       asserts: asserts || uses.some((used) => asserting.has(used)),
       source: tests.slice(start, end).trimEnd(),
       checks: flatten(statement.body).flatMap((line) => checksIn(line, scope)),
+      unbound: unboundIn(statement),
       start,
       end,
     };

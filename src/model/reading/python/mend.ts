@@ -3,8 +3,13 @@ import { withoutTrailingUsage, type Role } from '../trailing-usage';
 import { bindingsOf, IMPLEMENTATION, implementationBindings } from './imports';
 import { testFunctionsOf, withGap } from './locate-tests';
 import { assignedName, callableName, flatten, namesIn, parse, type Statement } from './statements';
+import { tolerateRounding } from './tolerance';
 
 const PLACEHOLDER = /^(?:\..*|solution|main|module|(?:your|my)_?\w*|\w+\.implementation)$/;
+// Tests often use these without importing them.
+const USUAL_MODULES =
+  `collections functools hashlib itertools json math os random re string sys time
+  unittest pytest`.split(/\s+/);
 
 function roleOf(statement: Statement, names: readonly string[]): Role {
   if (/\b_?exit\(/.test(statement.shape)) return 'code';
@@ -94,11 +99,10 @@ function addImports(tests: string, names: readonly string[]): Edit[] {
   const code = top.filter((line) => bindingsOf(line).length === 0);
   const used = new Set(code.flatMap((statement) => [...namesIn(statement)]));
   const missing = names.filter((name) => used.has(name) && !bound.has(name));
-  const modules = ['math', 'unittest', 'pytest', IMPLEMENTATION].filter(
+  const owners = new Set(tests.match(/(?<![\w.])\w+(?=\.\w)/g));
+  const modules = [...USUAL_MODULES, IMPLEMENTATION].filter(
     (name) =>
-      !bound.has(name) &&
-      (used.has(name) || tests.includes(`@${name}.`)) &&
-      tests.includes(`${name}.`),
+      !bound.has(name) && (used.has(name) || tests.includes(`@${name}.`)) && owners.has(name),
   );
   const header = modules.map((name) => `import ${name}\n`);
   if (missing.length > 0) header.push(`from ${IMPLEMENTATION} import ${missing.join(', ')}\n`);
@@ -110,8 +114,9 @@ function addImports(tests: string, names: readonly string[]): Edit[] {
 export function mendTests(tests: string, names: readonly string[]): string {
   const mendImports = (text: string): Edit[] =>
     flatten(parse(text)).flatMap((line) => mendImport(line, names));
-  return [mendImports, dropImplementation, settleDuplicates, addImports].reduce(
+  const mended = [mendImports, dropImplementation, settleDuplicates, addImports].reduce(
     (text, pass) => applyEdits(text, pass(text, names)),
     tests,
   );
+  return tolerateRounding(mended);
 }

@@ -1,5 +1,5 @@
 import ts from 'typescript';
-import { calleesOf, isFraction } from '../checks';
+import { calleesOf } from '../checks';
 import type { Check, Outline, Syntax } from '../syntax';
 import { looseExportsOf, namedExportsOf } from './exports';
 import { IMPLEMENTATION, importedNames, importOf } from './imports';
@@ -8,6 +8,7 @@ import { mendCode } from './mend-code';
 import { mendTests } from './mend-tests';
 import { signatures } from './signatures';
 import { dropUnfinishedTest, removeTests, testCallsOf } from './test-calls';
+import { tolerateRounding } from './tolerance';
 import { declaredBy, declaresCallable, errorPositions, modifierOf, nodesOf, parse } from './tree';
 
 function definedBy(node: ts.Statement): string[] {
@@ -39,27 +40,20 @@ function outline(code: string): Outline {
 }
 
 function writeTest({ call, expected }: Check): string {
-  const body = isFraction(expected)
-    ? [
-        `const actual = ${call};`,
-        `const isClose = typeof actual === 'number' && Math.abs(actual / ${expected} - 1) < 1e-9;`,
-        // Green needs an assertion that ran, so it runs also when the value is close.
-        `assert.deepStrictEqual(isClose ? ${expected} : actual, ${expected});`,
-      ]
-    : [`assert.deepStrictEqual(${call}, ${expected});`];
   const title = call.replace(/['\\]/g, '\\$&');
-  return `\ntest('${title}', () => {\n  ${body.join('\n  ')}\n});\n`;
+  return `\ntest('${title}', () => {\n  assert.deepStrictEqual(${call}, ${expected});\n});\n`;
 }
 
 function writeTests(checks: readonly Check[]): string {
   const names = calleesOf(checks);
   const runner = names.includes('test') ? 'it' : 'test';
-  return [
+  const lines = [
     `import { ${runner} } from 'node:test';\n`,
     `import assert from 'node:assert';\n`,
     `import { ${names.join(', ')} } from '${IMPLEMENTATION}';\n`,
     ...checks.map((check) => writeTest(check).replace('test', runner)),
-  ].join('');
+  ];
+  return tolerateRounding(lines.join(''));
 }
 
 /** TypeScript and JavaScript, both read by the TypeScript parser. */

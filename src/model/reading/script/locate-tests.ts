@@ -4,6 +4,10 @@ import type { LocatedTest } from '../syntax';
 import { bindingsFrom, isImplementation } from './imports';
 import { testCallsOf } from './test-calls';
 import { declaredBy, isFunctionValue, isReference, nodesOf, parse, pathOf } from './tree';
+import { unboundReader } from './unbound-names';
+
+/** The equality that `tolerateRounding` adds to a file. */
+export const CLOSE_ASSERTION = 'assertCloseTo';
 
 const EQUALITIES = new Set(['equal', 'strictEqual', 'deepEqual', 'deepStrictEqual']);
 
@@ -72,6 +76,9 @@ export function locateTests(tests: string): LocatedTest[] {
   const file = parse(tests);
   const methodOf = assertionReader(file);
   const calleeOf = calleeReader(file);
+  const unboundIn = unboundReader(nodesOf(file));
+  const isEquality = (call: ts.CallExpression): boolean =>
+    EQUALITIES.has(methodOf(call) ?? '') || pathOf(call.expression) === CLOSE_ASSERTION;
   const isAssertion = (node: ts.Node): boolean =>
     ts.isCallExpression(node) &&
     (methodOf(node) !== undefined || pathOf(node.expression) === 'expect');
@@ -93,14 +100,15 @@ export function locateTests(tests: string): LocatedTest[] {
       const scope: TestScope = { language: 'typescript', sourceOf, calleeOf };
       const checks = nodes.filter(ts.isCallExpression).flatMap((assertion) => {
         const [left, right] = assertion.arguments;
-        const isEquality = left && right && EQUALITIES.has(methodOf(assertion) ?? '');
-        return isEquality ? checksOf(left.getText(), right.getText(), scope) : [];
+        if (!left || !right || !isEquality(assertion)) return [];
+        return checksOf(left.getText(), right.getText(), scope);
       });
       const asserts = nodes.some(isAssertion) || namesIn(nodes).some((used) => asserting.has(used));
       return {
         name,
         asserts,
         checks,
+        unbound: unboundIn(nodes),
         source: call.getText(),
         start: call.getStart(),
         end: call.end,

@@ -6,6 +6,7 @@ import { asNodeAssertion } from './jest-matchers';
 import { assertionReader, constantsOf } from './locate-tests';
 import { statementOf, testCallsOf } from './test-calls';
 import { mendImports, withMissingImports } from './test-imports';
+import { tolerateRounding } from './tolerance';
 import {
   declaredBy,
   declaresCallable,
@@ -139,5 +140,5 @@ export function mendTests(tests: string, names: readonly string[]): string {
     text = applyEdits(text, edits);
     file = parse(text);
   }
-  return withMissingImports(text, names);
+  return withMissingImports(tolerateRounding(text), names);
 }
