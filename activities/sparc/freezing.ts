@@ -1,12 +1,16 @@
 import type { Brief, Check, TestOutline } from '../../src/domain/ports/author';
 import type { StubKind, TestRun } from '../../src/domain/ports/sandbox';
+import { asClause } from '../../src/domain/sparc/broken-tests';
 import {
   contradictionIn,
-  disputesByEvidence,
+  groundsForDispute,
+  statedChecks,
+  withOneValue,
   type SourcedCheck,
 } from '../../src/domain/sparc/disputes';
 import type { Dispute, EvidenceRun } from '../../src/domain/sparc/evidence';
 import { judgeRed, maySetAside, tally, type RedProof } from '../../src/domain/sparc/gates';
+import { recordedOutcome, runPastHangingTest } from '../../src/domain/sparc/hanging-tests';
 import type { Language } from '../../src/domain/sparc/language';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { FrozenSuite } from '../../src/domain/sparc/trial';
@@ -26,6 +30,8 @@ export interface RedResult {
   problem?: string;
   hopeless?: boolean;
   disputes: Dispute[];
+  /** What is wrong with the first test that is disputed for a fault of its own. */
+  flaw?: string;
   runsHash: string;
 }
 
@@ -37,22 +43,9 @@ export interface FreezingActivities {
   removeTests(language: Language, hash: string, names: string[]): Promise<string>;
 }
 
-function withOneValue<Item extends Check>(checks: Item[]): Item[] {
-  const values = new Map<string, Set<string>>();
-  for (const { call, expected } of checks) {
-    values.set(call, (values.get(call) ?? new Set<string>()).add(expected));
-  }
-  return checks.filter(({ call }) => values.get(call)?.size === 1);
-}
-
 export function createFreezingActivities(deps: SparcDependencies): FreezingActivities {
   const { store, sandbox } = deps;
   const { reader } = deps.author;
-
-  const checksIn = (language: Language, tests: string, source: string): SourcedCheck[] =>
-    reader
-      .outlineTests(language, tests)
-      .flatMap(({ checks }) => checks.map((check) => ({ ...check, source })));
 
   /** A call with no arguments and several values, such as `next()`, shows a sequence. */
   function examplesOf(brief: Request<string>): Check[] {
@@ -61,33 +54,33 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
     return examples.filter((check) => steady.has(check) || !check.call.endsWith('()'));
   }
 
-  /** Within a caller's files a call may have several values, since tests can set up state. */
-  function statedChecks(brief: Request<string>): SourcedCheck[] {
-    const examples = examplesOf(brief).map((check) => ({ ...check, source: 'the request' }));
-    const fromTests = brief.callerTests.flatMap(({ name, text }) =>
-      checksIn(brief.language, text, name),
-    );
-    return [...examples, ...withOneValue(fromTests)];
+  function checksOf(brief: Request<string>): SourcedCheck[] {
+    const callerFiles = brief.callerTests.map(({ name, text }) => ({
+      file: name,
+      tests: reader.outlineTests(brief.language, text),
+    }));
+    return statedChecks(examplesOf(brief), callerFiles);
   }
 
   function crossCheck(
     brief: Request<string>,
     outlines: TestOutline[],
     proof: RedProof,
-  ): Pick<RedResult, 'disputes' | 'problem'> {
-    const disputes = disputesByEvidence(outlines, statedChecks(brief));
+  ): Pick<RedResult, 'disputes' | 'problem' | 'flaw'> {
+    const disputes = groundsForDispute(outlines, proof, checksOf(brief));
     const [first] = disputes;
     const names = disputes.map(({ test }) => test);
-    if (!first || maySetAside(names, proof, outlines)) return { disputes };
-    const reason = first.reason.replace(/^It/, `the test "${first.test}"`).replace(/\.$/, '');
-    return { disputes: [], problem: reason };
+    if (first && !maySetAside(names, proof, outlines)) {
+      return { disputes: [], problem: asClause(first) };
+    }
+    return { disputes, flaw: proof.broken?.map(asClause)[0] };
   }
 
   return {
     async findExamples(briefRef) {
       const files = await TaskFiles.open(store);
       const brief = await files.resolve<Request<string>>(briefRef);
-      const contradiction = contradictionIn(statedChecks(brief));
+      const contradiction = contradictionIn(checksOf(brief));
       const examples = examplesOf(brief);
       if (contradiction || examples.length === 0) return { contradiction };
       return { hash: await files.put(reader.examplesAsTests(brief.language, examples)) };
@@ -107,7 +100,10 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
 
         async function onStub(stub: StubKind): Promise<[TestRun, EvidenceRun]> {
           const code = await sandbox.stubFor(language, tests, stub);
-          const run = await sandbox.runTests({ language, code, tests }, signal);
+          const program = { language, code, tests };
+          const run = await (source.kind === 'generated-tests'
+            ? runPastHangingTest({ sandbox, reader }, program, [], signal)
+            : sandbox.runTests(program, signal));
           return [
             run,
             {
@@ -117,7 +113,7 @@ export function createFreezingActivities(deps: SparcDependencies): FreezingActiv
               stub,
               testsSha256: source.hash,
               codeSha256: await files.put(code),
-              outcome: run.outcome,
+              outcome: recordedOutcome(run),
               ...tally(run),
               durationMs: run.durationMs,
             },

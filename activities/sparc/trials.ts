@@ -1,8 +1,11 @@
+import { createHash } from 'node:crypto';
 import type { TestOutline } from '../../src/domain/ports/author';
 import type { TestRun } from '../../src/domain/ports/sandbox';
 import type { EvidenceRun } from '../../src/domain/sparc/evidence';
 import { judgeGreen, tally, type GreenResult, type RedProof } from '../../src/domain/sparc/gates';
+import { recordedOutcome, runPastHangingTest } from '../../src/domain/sparc/hanging-tests';
 import type { Language } from '../../src/domain/sparc/language';
+import { specialCasedCall } from '../../src/domain/sparc/special-cases';
 import type { FrozenSuite, SuiteResult, Trial } from '../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../heartbeat';
 import type { SparcDependencies } from './dependencies';
@@ -18,7 +21,17 @@ export interface TrialRequest {
   disputed: string[];
 }
 
+export interface RepairReview {
+  language: Language;
+  requestHash: string;
+  testsHash: string;
+  beforeHash: string;
+  afterHash: string;
+}
+
 export interface TrialActivities {
+  /** The call of a generated test that a repair singles out, if there is one. */
+  findSpecialCase(review: RepairReview): Promise<string | undefined>;
   runTests(request: TrialRequest): Promise<Trial>;
 }
 
@@ -32,15 +45,23 @@ interface SuiteRun {
 
 const FAILURES_SHOWN = 4;
 const SOURCE_SHOWN = 600;
+const VALUES_KEPT = 50;
+
+const digestOf = (text: string): string =>
+  createHash('sha256').update(text).digest('hex').slice(0, 12);
 
 function resultOf({ suite, proof, run, judged }: SuiteRun): SuiteResult {
   const names = [...new Set([...proof.tests, ...run.cases.map(({ name }) => name)])];
-  const failing = new Set(judged.failing);
-  return {
-    kind: suite.kind,
-    green: judged.green,
-    failing: names.flatMap((name, index) => (failing.has(name) ? [index] : [])),
-  };
+  const failed = new Set(judged.failing);
+  const failing = names.flatMap((name, index) => (failed.has(name) ? [index] : []));
+  const result = { kind: suite.kind, green: judged.green, failing, size: names.length };
+  if (suite.kind !== 'generated-tests' || judged.problem) return result;
+  const values = new Map(run.cases.map(({ name, actual }) => [name, actual]));
+  const returned = failing.slice(0, VALUES_KEPT).flatMap((index): [number, string][] => {
+    const value = values.get(names[index] ?? '');
+    return value === undefined ? [] : [[index, digestOf(value)]];
+  });
+  return { ...result, returned: Object.fromEntries(returned) };
 }
 
 /** Each failure as a first line, followed by the test's source. */
@@ -55,7 +76,16 @@ function failuresOf({ run, judged }: SuiteRun, outlines: TestOutline[]): string[
 
 export function createTrialActivities(deps: SparcDependencies): TrialActivities {
   const { store, sandbox, author } = deps;
+  const { reader } = author;
   return {
+    async findSpecialCase({ language, requestHash, testsHash, beforeHash, afterHash }) {
+      const files = await TaskFiles.open(store);
+      const code = { before: await files.read(beforeHash), after: await files.read(afterHash) };
+      const tests = reader.outlineTests(language, await files.read(testsHash));
+      const checks = tests.flatMap((test) => test.checks);
+      return specialCasedCall(code, checks, await files.read(requestHash))?.slice(0, 200);
+    },
+
     runTests: ({ language, step, candidate, codeHash, suites, disputed }) =>
       whileHeartbeating(async (signal) => {
         const files = await TaskFiles.open(store);
@@ -64,8 +94,12 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
         async function runSuite(suite: FrozenSuite): Promise<SuiteRun> {
           const tests = await files.read(suite.hash);
           const proof = await files.readJson<RedProof>(suite.proofHash);
-          const run = await sandbox.runTests({ language, code, tests }, signal);
-          const setAside = suite.kind === 'generated-tests' ? disputed : [];
+          const program = { language, code, tests };
+          const isGenerated = suite.kind === 'generated-tests';
+          const run = await (isGenerated
+            ? runPastHangingTest({ sandbox, reader }, program, disputed, signal)
+            : sandbox.runTests(program, signal));
+          const setAside = isGenerated ? disputed : [];
           return { suite, tests, proof, run, judged: judgeGreen(proof, run, setAside) };
         }
 
@@ -75,7 +109,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
         ]);
         const failures = runs
           .filter(({ judged }) => !judged.green)
-          .flatMap((each) => failuresOf(each, author.reader.outlineTests(language, each.tests)));
+          .flatMap((each) => failuresOf(each, reader.outlineTests(language, each.tests)));
         const report = [
           ...[...new Set(failures)].slice(0, FAILURES_SHOWN),
           ...typeProblems
@@ -89,7 +123,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
           candidate,
           testsSha256: suite.hash,
           codeSha256: codeHash,
-          outcome: run.outcome,
+          outcome: recordedOutcome(run),
           ...tally(run),
           durationMs: run.durationMs,
         }));

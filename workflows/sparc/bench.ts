@@ -13,10 +13,12 @@ export class Bench {
   /** Strongest first. */
   readonly suites: FrozenSuite[] = [];
   readonly disputed: Dispute[] = [];
+  /** The different programs that were drawn, as they were before any repair. */
+  readonly candidates: Trial[] = [];
   best?: Trial;
   code?: Evidence['code'];
   strength?: Strength;
-  private readonly runsHashes: string[] = [];
+  private readonly runsHashes: (string | undefined)[] = [];
 
   constructor(private readonly job: Job) {}
 
@@ -35,8 +37,10 @@ export class Bench {
   async runOnStubs(source: SuiteSource): Promise<RedResult> {
     const { language, request, callerTests } = this.job.brief;
     const activities = slow(`red, ${source.file} on stubs`);
+    // The place is taken first, so that the record's order does not depend on which run ends first.
+    const place = this.runsHashes.push(undefined) - 1;
     const result = await activities.runRed({ language, request, callerTests }, source);
-    this.runsHashes.push(result.runsHash);
+    this.runsHashes[place] = result.runsHash;
     return result;
   }
 
@@ -71,7 +75,7 @@ export class Bench {
       suites: this.suites,
       code: this.code,
       trial: this.best,
-      runsHashes: this.runsHashes,
+      runsHashes: this.runsHashes.filter((hash) => hash !== undefined),
       disputed: this.disputed,
       notices: [...job.notices],
       strength: this.strength,

@@ -5,47 +5,73 @@ import type { Job } from './job';
 import { Repairs } from './repairs';
 
 const MOST_DRAWN_AHEAD = 3;
+const CONTESTED =
+  ' Different candidates agree against a generated test, so no repair was made to obey it.' +
+  ' To settle it, put that call and its value in the request.';
 
 /** Draws candidates and repairs them until one passes the frozen tests. */
 export async function green(job: Job, bench: Bench): Promise<Trial> {
   const repairs = new Repairs(job, bench);
-  const drawn: Trial[] = [];
   let unusable: string | undefined;
+  /** Code that only a generated test faults. The next candidate is its second opinion. */
+  let doubted: Trial | undefined;
+  const drawAlone = (): boolean => doubted !== undefined;
 
-  for await (const [candidate, { content, problem }] of candidates(job, bench)) {
+  for await (const [candidate, { content, problem }] of candidates(job, bench, drawAlone)) {
     if (problem) {
       unusable = problem;
       await job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
       continue;
     }
-    // Another run would cost time, and give flaky code another chance.
-    const twin = drawn.find(({ codeHash }) => codeHash === content.hash);
-    if (twin) {
-      const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
-      await job.say('green', `TDD Green Phase: ${text}.`);
-      continue;
+    const trial = await tryOut(job, bench, candidate, content.hash);
+    let result = trial && (await repairs.whileGaining(trial));
+    if (doubted && !(result && isGreen(result))) {
+      result = await repairs.whileGaining(doubted, { unsupported: true });
+      doubted = undefined;
+    } else if (result && repairs.standingOf(result) === 'unsupported') {
+      doubted = result;
     }
-    const trial = await bench.run('green', candidate, content.hash);
-    await report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
-    bench.keepIfBest(trial);
-    drawn.push(trial);
-
-    const result = await repairs.whileGaining(trial);
-    if (isGreen(result)) return accept(job, bench, await repairs.ofTypeErrors(result));
+    if (result && isGreen(result)) return accept(job, bench, repairs, result);
   }
 
   if (!bench.best) throw new Error(`the model wrote no usable code: ${unusable}.`);
   const last = await repairs.untilSpent(bench.best);
-  if (isGreen(last)) return accept(job, bench, await repairs.ofTypeErrors(last));
-  throw new Error(`no candidate passed the tests; in the best, ${bench.best.headline}`);
+  if (isGreen(last)) return accept(job, bench, repairs, last);
+  const doubt = repairs.standingOf(bench.best) === 'contested' ? CONTESTED : '';
+  throw new Error(`no candidate passed the tests; in the best, ${bench.best.headline}${doubt}`);
+}
+
+/** A twin is not run: that would cost time, and give flaky code another chance. */
+async function tryOut(
+  job: Job,
+  bench: Bench,
+  candidate: number,
+  hash: string,
+): Promise<Trial | undefined> {
+  const twin = bench.candidates.find(({ codeHash }) => codeHash === hash);
+  if (twin) {
+    const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
+    await job.say('green', `TDD Green Phase: ${text}.`);
+    return undefined;
+  }
+  const trial = await bench.run('green', candidate, hash);
+  await report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
+  bench.keepIfBest(trial);
+  bench.candidates.push(trial);
+  return trial;
 }
 
 /** The first is drawn alone, since it is often enough; later ones a few at a time. */
-async function* candidates(job: Job, bench: Bench): AsyncGenerator<[number, StoredDraft]> {
+async function* candidates(
+  job: Job,
+  bench: Bench,
+  drawAlone: () => boolean,
+): AsyncGenerator<[number, StoredDraft]> {
   const total = job.options.candidates;
   for (let next = 1; next <= total;) {
     const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, total - next + 1, job.meter.callsLeft - 3);
-    const numbers = Array.from({ length: next === 1 ? 1 : Math.max(1, ahead) }, (_, i) => next + i);
+    const length = next === 1 || drawAlone() ? 1 : Math.max(1, ahead);
+    const numbers = Array.from({ length }, (_, i) => next + i);
     await job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);
     // All are awaited: a call that fails must not cost the others, nor leave one streaming.
     const draws = await Promise.allSettled(
@@ -67,7 +93,10 @@ async function* candidates(job: Job, bench: Bench): AsyncGenerator<[number, Stor
   }
 }
 
-async function accept(job: Job, bench: Bench, trial: Trial): Promise<Trial> {
+async function accept(job: Job, bench: Bench, repairs: Repairs, passing: Trial): Promise<Trial> {
+  const trial = await repairs.ofTypeErrors(passing);
+  const caveat = repairs.caveatOn(trial);
+  if (caveat) job.notices.add(caveat);
   bench.best = trial;
   await bench.deliver(job.files.implementation, trial.codeHash);
   return trial;

@@ -23,14 +23,18 @@ export async function red(
     await job.publish(name, text.hash);
     await freezeGiven(job, bench, { kind: 'caller-tests', file: name, hash: text.hash });
   }
+  const stated: SuiteSource | undefined =
+    generate && examples.hash
+      ? { kind: 'examples', file: job.files.examples, hash: examples.hash }
+      : undefined;
+  // The examples need nothing from the model, so they can run while it writes.
+  const early = stated && bench.runOnStubs(stated);
+  if (job.width > 1) early?.catch(() => undefined);
+  else await early;
   const generated = generate ? await drawSuite(job, bench) : undefined;
-  if (generate && examples.hash) {
-    await job.publish(job.files.examples, examples.hash);
-    await freezeGiven(job, bench, {
-      kind: 'examples',
-      file: job.files.examples,
-      hash: examples.hash,
-    });
+  if (stated) {
+    await job.publish(stated.file, stated.hash);
+    await freezeGiven(job, bench, stated, early);
   }
 
   if (generated) {
@@ -45,8 +49,13 @@ export async function red(
 }
 
 /** Tests that are not ours to rewrite. They must pass even where stubs cannot make them fail. */
-async function freezeGiven(job: Job, bench: Bench, source: SuiteSource): Promise<void> {
-  const result = await bench.runOnStubs(source);
+async function freezeGiven(
+  job: Job,
+  bench: Bench,
+  source: SuiteSource,
+  running = bench.runOnStubs(source),
+): Promise<void> {
+  const result = await running;
   if (result.hopeless) {
     const cause = `no code can pass ${source.file}: ${result.problem?.replace(/\.$/, '')}.`;
     const form = job.prepared.brief.language === 'python' ? PYTHON_FORM : SCRIPT_FORM;
@@ -59,6 +68,8 @@ async function freezeGiven(job: Job, bench: Bench, source: SuiteSource): Promise
 async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined> {
   const file = job.files.tests;
   let rejected: string | undefined;
+  /** Usable once a broken test is set aside. The model first gets one draw to do better. */
+  let flawed: RedResult | undefined;
   for (let draw = 0; draw < SUITE_DRAWS; draw++) {
     const again = rejected ? ` again, because ${rejected}` : '';
     await job.say('red', `TDD Red Phase: writing the tests${again}.`);
@@ -71,10 +82,15 @@ async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined>
       ? undefined
       : await bench.runOnStubs({ kind: 'generated-tests', file, hash: content.hash });
     rejected = (problem ?? result?.problem)?.replace(/\.$/, '');
-    if (result && !rejected) {
-      await announce(job, result);
-      return result;
+    const usable = rejected ? flawed : result;
+    if (!usable) continue;
+    if (usable.flaw && !flawed && draw + 1 < SUITE_DRAWS) {
+      [flawed, rejected] = [usable, usable.flaw];
+      continue;
     }
+    if (usable !== result) await job.publish(file, usable.suite.hash);
+    await announce(job, usable);
+    return usable;
   }
   const cause = `the model wrote no usable tests in ${SUITE_DRAWS} tries; in the last, ${rejected}`;
   if (job.prepared.callerTests.length === 0) throw new Error(`${cause}.`);

@@ -1,10 +1,18 @@
+import { standingOfFailures, type Standing } from '../../src/domain/sparc/doubt';
 import { isBetter, isGreen, losesGround, type Trial } from '../../src/domain/sparc/trial';
+import { quick } from './activities';
 import { report, type Bench } from './bench';
 import type { Job } from './job';
 
-/** Repairs candidates from their real failures, and rolls back each repair that loses ground. */
+/**
+ * Repairs candidates from their real failures, and rolls back each repair that loses ground.
+ * Where only a generated test's expected value faults a candidate, the test is more often wrong
+ * than the code, so the other candidates are heard first.
+ */
 export class Repairs {
   private readonly rounds = new Map<number, number>();
+  /** For each candidate, the failure that a repair obeyed with nothing else to support it. */
+  private readonly obeyed = new Map<number, string | undefined>();
   /** A model that could not use one failure report is better asked for fresh candidates first. */
   private stalled = false;
 
@@ -13,9 +21,14 @@ export class Repairs {
     private readonly bench: Bench,
   ) {}
 
-  async whileGaining(start: Trial): Promise<Trial> {
+  standingOf(trial: Trial): Standing {
+    return standingOfFailures(trial, this.bench.candidates);
+  }
+
+  /** With `unsupported`, it also obeys a test on which no other candidate has shed light. */
+  async whileGaining(start: Trial, { unsupported = false } = {}): Promise<Trial> {
     let trial = start;
-    while (!isGreen(trial) && !this.stalled && this.hasRoundsLeft(trial)) {
+    while (!this.stalled && this.mayRepair(trial, unsupported)) {
       const next = await this.once(trial, isBetter);
       this.stalled = next === trial;
       trial = next;
@@ -25,8 +38,17 @@ export class Repairs {
 
   async untilSpent(start: Trial): Promise<Trial> {
     let trial = start;
-    while (!isGreen(trial) && this.hasRoundsLeft(trial)) trial = await this.once(trial, isBetter);
+    while (this.mayRepair(trial, true)) trial = await this.once(trial, isBetter);
     return trial;
+  }
+
+  /** What the caller should know of how this code came to pass. */
+  caveatOn({ candidate }: Trial): string | undefined {
+    const failure = this.obeyed.get(candidate);
+    return (
+      failure &&
+      `A repair obeyed a generated test that nothing else supports, so check it: ${failure}`
+    );
   }
 
   /** Green code with type errors gets one try at them. Those that stay are reported. */
@@ -34,6 +56,20 @@ export class Repairs {
     if (green.typeProblems === 0 || !this.hasRoundsLeft(green)) return green;
     this.bench.best = green;
     return this.once(green, (after, before) => after.typeProblems < before.typeProblems);
+  }
+
+  private mayRepair(trial: Trial, unsupported: boolean): boolean {
+    if (isGreen(trial) || !this.hasRoundsLeft(trial)) return false;
+    const standing = this.standingOf(trial);
+    return standing === 'trusted' || (unsupported && standing === 'unsupported');
+  }
+
+  private async specialCaseIn(afterHash: string, before: Trial): Promise<string | undefined> {
+    const { language, request } = this.job.brief;
+    const testsHash = this.bench.generated?.hash;
+    if (!testsHash) return undefined;
+    const hashes = { requestHash: request.hash, testsHash, beforeHash: before.codeHash, afterHash };
+    return quick.findSpecialCase({ language, ...hashes });
   }
 
   private hasRoundsLeft({ candidate }: Trial): boolean {
@@ -67,10 +103,17 @@ export class Repairs {
       return before;
     }
 
+    const call = await this.specialCaseIn(content.hash, before);
+    if (call) {
+      await job.say('repair', `TDD Green Phase: ${title} special-cases ${call}; rolled back.`);
+      return before;
+    }
+
     const after = await bench.run('repair', candidate, content.hash);
     const kept = !losesGround(before, after) && gains(after, before);
     await report(job, 'repair', `TDD Green Phase: ${title}`, after, kept ? '' : '; rolled back');
     if (!kept) return before;
+    if (this.standingOf(before) === 'unsupported') this.obeyed.set(candidate, before.headline);
     bench.keepIfBest(after);
     return after;
   }

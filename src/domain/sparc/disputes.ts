@@ -1,9 +1,35 @@
 import type { Check, TestOutline } from '../ports/author';
-import type { Dispute } from './evidence';
+import type { Dispute, SuiteKind } from './evidence';
+import type { RedProof } from './gates';
 
 export interface SourcedCheck extends Check {
   /** Who says so, as in "the request". */
   source: string;
+}
+
+export interface OutlinedFile {
+  file: string;
+  tests: TestOutline[];
+}
+
+/** The checks of the calls for which all agree. */
+export function withOneValue<Item extends Check>(checks: Item[]): Item[] {
+  const values = new Map<string, Set<string>>();
+  for (const { call, expected } of checks) {
+    values.set(call, (values.get(call) ?? new Set<string>()).add(expected));
+  }
+  return checks.filter(({ call }) => values.get(call)?.size === 1);
+}
+
+/** Within a caller's files a call may have several values, since tests can set up state. */
+export function statedChecks(examples: Check[], callerFiles: OutlinedFile[]): SourcedCheck[] {
+  const fromTests = callerFiles.flatMap(({ file, tests }) =>
+    tests.flatMap(({ checks }) => checks.map((check) => ({ ...check, source: file }))),
+  );
+  return [
+    ...examples.map((check) => ({ ...check, source: 'the request' })),
+    ...withOneValue(fromTests),
+  ];
 }
 
 /** The first call for which two checks expect different values, as a sentence. */
@@ -20,7 +46,7 @@ export function contradictionIn(checks: SourcedCheck[]): string | undefined {
 }
 
 /** Generated tests that expect another value for a call than stronger evidence does. */
-export function disputesByEvidence(tests: TestOutline[], stronger: SourcedCheck[]): Dispute[] {
+function disputesByEvidence(tests: TestOutline[], stronger: SourcedCheck[]): Dispute[] {
   const known = new Map(stronger.map((check) => [check.call, check]));
   return tests.flatMap(({ name, checks }) => {
     for (const { call, expected } of checks) {
@@ -32,4 +58,28 @@ export function disputesByEvidence(tests: TestOutline[], stronger: SourcedCheck[
     }
     return [];
   });
+}
+
+/** Every generated test that may be set aside, with its reason. There are no other grounds. */
+export function groundsForDispute(
+  generated: TestOutline[],
+  { broken = [] }: RedProof,
+  stronger: SourcedCheck[],
+): Dispute[] {
+  const isBroken = new Set(broken.map(({ test }) => test));
+  const sound = generated.filter(({ name }) => !isBroken.has(name));
+  return [...disputesByEvidence(sound, stronger), ...broken];
+}
+
+/** The same from a delivery's files alone, where the examples have become tests. */
+export function groundsInDelivery(
+  generated: TestOutline[],
+  proof: RedProof,
+  suites: (OutlinedFile & { suite: SuiteKind })[],
+): Dispute[] {
+  const examples = suites
+    .filter(({ suite }) => suite === 'examples')
+    .flatMap(({ tests }) => tests.flatMap(({ checks }) => checks));
+  const callerFiles = suites.filter(({ suite }) => suite === 'caller-tests');
+  return groundsForDispute(generated, proof, statedChecks(examples, callerFiles));
 }

@@ -1,5 +1,7 @@
 import type { TestOutline } from '../ports/author';
 import type { TestCase, TestRun } from '../ports/sandbox';
+import { asClause, brokenTests } from './broken-tests';
+import type { Dispute } from './evidence';
 import { assertsOnlyConstants } from './idle-assertions';
 
 export interface StubRuns {
@@ -15,6 +17,8 @@ export interface RedProof {
   counted: string[];
   /** The counted tests that failed on both stubs. */
   decisive: string[];
+  /** The tests that fail for a fault of their own. They never count. */
+  broken?: Dispute[];
   /** Why the file is not red. */
   problem?: string;
   /** No implementation could make this file green. */
@@ -34,7 +38,7 @@ const namesOf = (cases: TestCase[]): string[] => cases.map(({ name }) => name);
 const withStatus = (run: TestRun, status: TestCase['status']): string[] =>
   namesOf(run.cases.filter((test) => test.status === status));
 
-type Outline = Pick<TestOutline, 'name' | 'asserts' | 'source'>;
+type Outline = Pick<TestOutline, 'name' | 'asserts' | 'source' | 'unbound'>;
 
 /**
  * The source is read too, since a stub can make a test throw before it gets to its assertion.
@@ -64,20 +68,23 @@ export function judgeRed(runs: StubRuns, outlines: Outline[]): RedProof {
     hopeless,
   });
 
-  const broken = both.find(({ outcome }) => outcome !== 'finished');
-  if (broken) {
+  const stopped = both.find(({ outcome }) => outcome !== 'finished');
+  if (stopped) {
     const whateverTheCode = finished.length === 0 && both[0]?.problem === both[1]?.problem;
-    return notRed(`the tests did not run: ${broken.problem ?? broken.outcome}`, whateverTheCode);
+    return notRed(`the tests did not run: ${stopped.problem ?? stopped.outcome}`, whateverTheCode);
   }
   if (tests.length === 0) return notRed('the file holds no test', true);
   const skipped = cases.find(({ status }) => status === 'skipped');
   if (skipped) return notRed(`the test "${skipped.name}" is skipped`, true);
 
   const asserting = assertingTests(cases, outlines);
+  const broken = brokenTests(both, outlines);
+  for (const { test } of broken) asserting.delete(test);
   const failures = both.map((run) => new Set(withStatus(run, 'failed')));
   const counted = tests.filter((name) => asserting.has(name) && failures.some((f) => f.has(name)));
   const decisive = counted.filter((name) => failures.every((failed) => failed.has(name)));
-  if (decisive.length > 0) return { tests, counted, decisive };
+  if (decisive.length > 0) return { tests, counted, decisive, broken };
+  if (broken[0]) return notRed(asClause(broken[0]), false);
   return notRed(
     tests.some((name) => asserting.has(name))
       ? 'no test with an assertion fails on both empty stubs'

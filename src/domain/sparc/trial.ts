@@ -15,6 +15,10 @@ export interface SuiteResult {
   green: boolean;
   /** Positions of the failing tests, since a caller's file may hold thousands of names. */
   failing: number[];
+  /** How many tests the file holds. */
+  size: number;
+  /** For generated tests that failed on a value, by position: a digest of what the code returned. */
+  returned?: Record<number, string>;
 }
 
 /** One program run against every frozen suite. */

@@ -1,0 +1,97 @@
+import { brokenTests } from '../../../src/domain/sparc/broken-tests';
+import { groundsInDelivery } from '../../../src/domain/sparc/disputes';
+import { standingOfFailures } from '../../../src/domain/sparc/doubt';
+import { judgeRed } from '../../../src/domain/sparc/gates';
+import { specialCasedCall } from '../../../src/domain/sparc/special-cases';
+
+const failedWith = (message: string, stopped?: any): any => ({
+  outcome: 'finished',
+  cases: [{ name: 'a', status: 'failed', assertions: 0, message }],
+  stopped,
+});
+
+describe('a test is broken', () => {
+  it.each([
+    ['ReferenceError: x is not defined\nat line 3', true],
+    ["NameError: name 'x' is not defined", true],
+    ["ModuleNotFoundError: No module named 'numpy'", true],
+    ["FixtureLookupError: ('data', <FixtureRequest>)", true],
+    ["NameError: name 'x' is not defined (line 2 of the implementation)", false],
+    ["TypeError: object of type 'NoneType' has no len()", false],
+    ["Expected 'NameError: x is not defined' but got None.", false],
+  ])('on %j: %p', (message, isBroken) =>
+    expect(brokenTests([failedWith(message)], [])).toHaveLength(Number(isBroken)),
+  );
+
+  it('if it hangs on both stubs, and not if one stub makes it wait', () => {
+    const hung = failedWith('Stopped', { test: 'a', outcome: 'time-limit' });
+    expect(brokenTests([hung, hung], [])).toMatchObject([{ test: 'a' }]);
+    expect(brokenTests([hung, failedWith('Error')], [])).toEqual([]);
+  });
+
+  it('and then earns no red', () => {
+    const run = failedWith('Error: f is not implemented');
+    const outline = { name: 'a', asserts: true, source: 'assert(f() + x)', unbound: ['x'] };
+    expect(judgeRed({ throws: run, returnsNothing: run }, [outline])).toMatchObject({
+      counted: [],
+      problem: expect.stringContaining('the test "a" uses x'),
+    });
+  });
+});
+
+it("finds a dispute's grounds again in the delivered files, and no others", () => {
+  const test = (name: string, expected: string): any => ({
+    name,
+    checks: [{ call: `${name}()`, expected }],
+  });
+  const generated = ['a', 'b', 'c', 'd'].map((name) => test(name, '1'));
+  const grounds = groundsInDelivery(generated, {} as any, [
+    { suite: 'examples', file: 'examples.ts', tests: [test('a', '2'), test('d', '1')] },
+    { suite: 'caller-tests', file: 'x.test.ts', tests: [test('b', '2')] },
+    { suite: 'generated-tests', file: 'tests.ts', tests: [test('c', '2')] },
+  ]);
+  expect(grounds).toEqual([
+    { test: 'a', reason: 'It expects a() to be 1, but the request says 2.' },
+    { test: 'b', reason: 'It expects b() to be 1, but x.test.ts says 2.' },
+  ]);
+});
+
+describe('failing generated tests', () => {
+  let drawn = 0;
+  const trial = (returned: Record<number, string>, examples: boolean[] = [true]): any => ({
+    candidate: ++drawn,
+    results: [
+      ...examples.map((green) => ({ kind: 'examples', green })),
+      { kind: 'generated-tests', size: 4, failing: Object.keys(returned).map(Number), returned },
+    ],
+  });
+
+  it.each([
+    ['unsupported', 'alone', trial({ 0: 'x' }), []],
+    ['unsupported', 'by another value', trial({ 0: 'x' }), [trial({ 0: 'y' })]],
+    ['unsupported', 'by code that fails examples', trial({ 0: 'x' }), [trial({ 0: 'x' }, [false])]],
+    ['unsupported', 'as one in four, without examples', trial({ 0: 'x' }, []), []],
+    ['contested', 'by the same value', trial({ 0: 'x' }), [trial({ 0: 'x' })]],
+    ['trusted', 'once passed', trial({ 0: 'x' }), [trial({ 0: 'x' }), trial({ 1: 'x' })]],
+    ['trusted', 'beside a failed example', trial({ 0: 'x' }, [false]), []],
+    ['trusted', 'as two in four, without examples', trial({ 0: 'x', 1: 'x' }, []), []],
+  ])('are %s %s', (standing, _, own, others) =>
+    expect(standingOfFailures(own, [own, ...others])).toBe(standing),
+  );
+});
+
+it.each([
+  ['if (n === 37) return 5;', 'f(37)'],
+  ["if s == 'a b' and k == 1: return 5", 'f("a b", 1)'],
+  ['if items == [3, 1, 4]: return 5', 'f([3, 1, 4])'],
+  ["if (JSON.stringify(items) === '[3,1,4]') return 5;", 'f([3, 1, 4])'],
+  ['if (n === 0) return 1;', undefined],
+  ['if (n === 37 || n === 41) return 5;', undefined],
+  ['if (items.length === 3) return 5;', undefined],
+  ['if (n >= 37) return n % 37;', undefined],
+  ['if (n === 99) return 5;', undefined],
+])('the repair %j special-cases %j', (after, call) => {
+  const calls = ['f(0)', 'f(37)', 'f(99)', 'f("a b", 1)', 'f([3, 1, 4])'];
+  const checks = calls.map((each) => ({ call: each, expected: '5' }));
+  expect(specialCasedCall({ before: '', after }, checks, 'It gives 5 for 99.')).toBe(call);
+});
