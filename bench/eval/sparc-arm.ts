@@ -25,7 +25,7 @@ export function privateServerConfig(config: Config, dataDir: string): Config {
     dataDir,
     database: {},
     temporal: { namespace: 'default', taskQueue: 'sparc', embedded },
-    worker: { drainMs: 0 },
+    worker: { ...config.worker, drainMs: 0 },
     http: {},
     agent: { dedupe: true },
     agentsFile: undefined,
