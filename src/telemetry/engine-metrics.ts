@@ -41,7 +41,7 @@ export class EngineMetrics {
       registers: [this.registry],
     };
     if (kind === 'counter') {
-      const counter = new Counter({ ...shared, name: `${stem}_total` });
+      const counter = new Counter({ ...shared, name: `${stem.replace(/_total$/, '')}_total` });
       return (labels, value) => counter.inc(labels, value);
     }
     if (kind === 'histogram') {
