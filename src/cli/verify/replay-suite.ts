@@ -1,8 +1,10 @@
 import type { StubKind, TestRun } from '../../domain/ports/sandbox';
 import type { EvidenceSuite } from '../../domain/sparc/evidence';
-import { disputeAllowance, judgeGreen, judgeRed, tally } from '../../domain/sparc/gates';
+import { judgeGreen, judgeRed, tally } from '../../domain/sparc/gates';
+import { runPastHangingTest } from '../../domain/sparc/hanging-tests';
 import type { TestRunner } from '../../verification';
 import type { Check } from './delivered-files';
+import { checkDisputes, type OutlinedSuite } from './disputes';
 import type { Claims } from './evidence-file';
 
 const NAMES_SHOWN = 5;
@@ -20,7 +22,7 @@ export async function replaySuite(
   runner: TestRunner,
   claims: Claims,
   suite: ClaimedSuite,
-  { tests, code }: { tests: string; code?: string },
+  { tests, code, others }: { tests: string; code?: string; others: OutlinedSuite[] },
 ): Promise<Replay> {
   const { language } = claims;
   const checks: Check[] = [];
@@ -38,9 +40,18 @@ export async function replaySuite(
       `${where}, ${passed} pass and ${failed} fail; the evidence says ${last.passed} and ${last.failed}`,
     );
   };
+  const isGenerated = suite.suite === 'generated-tests';
+  const runOn = (program: string, without: string[] = []): Promise<TestRun> =>
+    isGenerated
+      ? runPastHangingTest(
+          { sandbox: runner.sandbox, reader: runner },
+          { language, tests, code: program },
+          without,
+        )
+      : runner.sandbox.runTests({ language, tests, code: program });
   const onStub = async (stub: StubKind): Promise<TestRun> => {
     const standIn = await runner.sandbox.stubFor(language, tests, stub);
-    const run = await runner.sandbox.runTests({ language, tests, code: standIn });
+    const run = await runOn(standIn);
     const records = recorded.filter((record) => record.stub === stub);
     compare(run, `on the stub that ${stub.replace('-', ' ')}`, records);
     return run;
@@ -50,27 +61,24 @@ export async function replaySuite(
     throws: await onStub('throws'),
     returnsNothing: await onStub('returns-nothing'),
   };
-  const proof = judgeRed(stubRuns, runner.outlineTests(language, tests));
+  const outlines = runner.outlineTests(language, tests);
+  const proof = judgeRed(stubRuns, outlines);
   const counted = new Set(proof.counted);
   const uncounted = suite.counted.filter((name) => !counted.has(name));
   if (proof.problem) say(uncounted.length > 0 ? 'wrong' : 'note', `not red: ${proof.problem}`);
   else if (uncounted.length > 0) say('wrong', `counted as red, but not red: ${listed(uncounted)}`);
   else say('ok', `red: ${counted.size} of ${proof.tests.length} tests fail on a stub`);
 
-  const disputed = suite.suite === 'generated-tests' ? claims.disputed.map(({ test }) => test) : [];
-  if (disputed.length > disputeAllowance(proof.tests.length)) {
-    say(
-      'wrong',
-      `${disputed.length} of ${proof.tests.length} tests are set aside; one in four may be`,
-    );
-  }
+  const disputed = isGenerated ? claims.disputed.map(({ test }) => test) : [];
+  for (const { result, text } of checkDisputes(disputed, outlines, proof, others))
+    say(result, text);
   const replay = (met: boolean): Replay => ({
     found: { ...suite, counted: proof.counted, met },
     checks,
   });
   if (code === undefined) return replay(false);
 
-  const run = await runner.sandbox.runTests({ language, tests, code });
+  const run = await runOn(code, disputed);
   const { green, failing, problem } = judgeGreen(proof, run, disputed);
   const records = recorded.filter((r) => !r.stub && r.codeSha256 === claims.code?.sha256);
   // A failed task's best attempt may not have reached every suite.

@@ -5,6 +5,7 @@ import { EXTENSIONS } from '../../domain/sparc/language';
 import { basisOf, verdictOf } from '../../domain/sparc/verdict';
 import type { TestRunner } from '../../verification';
 import { checkFile, type Check } from './delivered-files';
+import { checkUndisputedCopy } from './disputes';
 import { readClaims, type Claims } from './evidence-file';
 import { replaySuite, type Replay } from './replay-suite';
 
@@ -29,17 +30,21 @@ export async function verifyDelivery(folder: string, runner: TestRunner): Promis
 
   // A changed file is somebody else's code, and running it would prove nothing about this evidence.
   if (holds()) {
+    const outlined = suites.map(({ suite: { suite, file }, text = '' }) => ({
+      suite,
+      file,
+      tests: runner.outlineTests(claims.language, text),
+    }));
     const replays: Replay[] = [];
     for (const { suite, text = '' } of suites) {
-      replays.push(await replaySuite(runner, claims, suite, { tests: text, code: code?.text }));
+      const others = outlined.filter(({ file }) => file !== suite.file);
+      replays.push(
+        await replaySuite(runner, claims, suite, { tests: text, code: code?.text, others }),
+      );
     }
     checks.push(...replays.flatMap((replay) => replay.checks));
-    for (const { test, reason } of claims.disputed) {
-      checks.push({
-        result: 'note',
-        text: `"${test}" is set aside on the evidence's word: ${reason}`,
-      });
-    }
+    const generated = suites.find(({ suite }) => suite.suite === 'generated-tests');
+    checks.push(...checkUndisputedCopy(folder, claims, generated?.text, runner));
     const objection = objectionToVerdict(
       claims,
       replays.map(({ found }) => found),

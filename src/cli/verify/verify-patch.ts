@@ -43,7 +43,7 @@ async function* checksOf(
   folder: string,
   evidence: RepoEvidence,
   { archive, settings, tester }: PatchBench,
-): AsyncGenerator<Check> {
+): AsyncGenerator<Check, void, void> {
   const { plan, patch: recorded } = evidence;
   const wrong = (text: string): Check => ({ result: 'wrong', text });
   if (!plan || !recorded) return yield wrong('the evidence names no patch or no test command');

@@ -109,6 +109,11 @@ test.each([
     'give "passed-with-disputes"',
   ],
   [
+    'a dispute with no grounds',
+    { code: DROPS_THE_LAST, edit: disputing('passed-with-disputes', LAST_GROUP) },
+    'but it is sound',
+  ],
+  [
     'too many disputes',
     { code: DROPS_THE_LAST, edit: disputing('passed-with-disputes', LAST_GROUP, 'R1: size one') },
     '2 of 4 tests are set aside',
@@ -117,12 +122,34 @@ test.each([
   expect(await delivery(forgery).said('wrong')).toContainEqual(expect.stringContaining(objection));
 });
 
-test('a dispute within the allowance holds, and is shown', async () => {
-  const { said } = delivery({
-    code: DROPS_THE_LAST,
-    edit: disputing('passed-with-disputes', LAST_GROUP),
-  });
-  expect(await said('note')).toEqual([expect.stringContaining(`"${LAST_GROUP}" is set aside`)]);
+test('a dispute holds on the grounds found now, with an unchanged copy of the other tests', async () => {
+  const examples = runner.removeTests('typescript', CHUNK_TESTS, [
+    'R1: splits evenly',
+    'R1: size one',
+    'R2: empty input',
+  ]);
+  const tests = CHUNK_TESTS.replace('[[1, 2, 3], [4]]', '[[1, 2, 3]]');
+  const edit = (evidence: any) => {
+    const suite = { suite: 'examples', file: 'examples.ts', testsSha256: sha256(examples) };
+    const runs = evidence.runs.map((run: any) => ({
+      ...run,
+      ...suite,
+      passed: run.passed / 4,
+      failed: run.failed / 4,
+    }));
+    evidence.suites.push({ ...evidence.suites[0], ...suite });
+    evidence.runs.push(...runs);
+    evidence.basis = 'examples';
+    disputing('passed-with-disputes', LAST_GROUP)(evidence);
+  };
+  const { write, said } = delivery({ tests, edit });
+  write('examples.ts', examples);
+  write('undisputed_tests.ts', runner.removeTests('typescript', tests, [LAST_GROUP]));
+  expect(await said('ok')).toContainEqual(
+    expect.stringContaining(`"${LAST_GROUP}" is set aside: It expects`),
+  );
+  write('undisputed_tests.ts', examples);
+  expect(await said('wrong')).toEqual(['undisputed_tests.ts has changed since it was tested']);
 });
 
 test('evidence that is absent, damaged or of a later format says so', async () => {
