@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import report from './report.cjs';
 
 const STATUS = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped' };
@@ -46,7 +47,7 @@ export default class VitestReporter {
     }
     const strays = errors.filter((error) => !error.VITEST_TEST_PATH);
     for (const error of errors.filter((one) => one.VITEST_TEST_PATH)) {
-      report('broken', { file: error.VITEST_TEST_PATH, message: describe([error]) });
+      report('broken', { file: resolve(error.VITEST_TEST_PATH), message: describe([error]) });
     }
     // An error that no file owns, such as a dead worker, leaves it unknown what ran.
     if (strays.length > 0) console.error(describe(strays));

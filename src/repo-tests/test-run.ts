@@ -42,7 +42,7 @@ export async function runTests(
       { at: INSIDE.runner, host: runnerFolder('repo') },
       ...environment.mounts,
     ],
-    env: { CI: 'true', NO_COLOR: '1', ...environment.env },
+    env: { CI: 'true', ...environment.env },
     timeLimitMs: settings.timeLimitMs,
   };
   const exit = await jail.run(job, scratch, signal);

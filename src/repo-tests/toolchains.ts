@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, normalize } from 'node:path';
 import { z } from 'zod';
 import { PermanentError } from '../domain/errors';
 import { findProgram, locatePython, type Python } from '../sandbox/python/find-python';
@@ -13,6 +13,19 @@ const OLDEST_GO = 'go1.20';
 const goSchema = z.object({ GOROOT: z.string(), GOVERSION: z.string(), GOPROXY: z.string() });
 
 export type Go = z.infer<typeof goSchema>;
+
+let libraries: string[] | undefined;
+
+/** Some builds of Node, such as conda's and Homebrew's, keep shared libraries beside the program. */
+export function nodeLibraries(): string[] {
+  if (libraries) return libraries;
+  // Otherwise the report looks up the name of each open socket's peer.
+  const report = Object.assign(process.report, { excludeNetwork: true });
+  const { sharedObjects } = report.getReport() as { sharedObjects: string[] };
+  const isLibrary = (path: string): boolean =>
+    /^\/.*\.so[.\d]*$/.test(path) && !path.includes('/node_modules/');
+  return (libraries = sharedObjects.filter(isLibrary).map((path) => normalize(path)));
+}
 
 /** Finds the operator's toolchains, outside the sandbox and far from any repository. */
 export class Toolchains {

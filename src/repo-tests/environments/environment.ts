@@ -7,7 +7,7 @@ import type { Steps } from '../command/steps';
 import { type Jail, type Mount, sameInside } from '../jail';
 import { INSIDE } from '../places';
 import type { Settings } from '../settings';
-import type { Toolchains } from '../toolchains';
+import { nodeLibraries, type Toolchains } from '../toolchains';
 
 export interface Preparation {
   /** The base. A change cannot alter what is installed or how the tests are started. */
@@ -42,9 +42,9 @@ export const tool = (name: string, link: string): Mount => ({
   link,
 });
 
-/** The worker's own Node: the program alone, and not the folder that it lies in. */
+/** The worker's own Node: the program and its libraries, and not the folder that it lies in. */
 export const nodeMounts = (): Mount[] => [
-  sameInside(process.execPath),
+  ...[process.execPath, ...nodeLibraries()].map(sameInside),
   tool('node', process.execPath),
 ];
 

@@ -4,7 +4,9 @@ import { INSIDE } from '../places';
 import { isJsTest } from '../repo-files';
 import { ENDED_EARLY, jsonLines, type Report } from './report';
 
-const file = z.string().transform((path) => posix.relative(INSIDE.repo, path));
+const file = z
+  .string()
+  .transform((path) => posix.relative(INSIDE.repo, posix.resolve(INSIDE.repo, path)));
 
 const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.enum(['start', 'done', 'empty']), file }),

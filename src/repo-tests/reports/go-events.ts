@@ -30,9 +30,10 @@ export interface Sources {
 
 const STATUS = { pass: 'passed', fail: 'failed', skip: 'skipped' } as const;
 const FRAMING =
-  /^\s*(?:=== [A-Z]+ |--- [A-Z]+: |(?:PASS|FAIL)$|(?:ok|FAIL) *\t|exit status ).*\n?/gm;
+  /^\s*(?:=== [A-Z]+ |--- [A-Z]+: |(?:PASS|FAIL)$|(?:ok|FAIL) *\t|exit status |testing: warning: ).*\n?/gm;
 const NOT_BUILT = /^FAIL\t(\S+) \[(?:build|setup) failed\]$/gm;
 
+const printedBy = (test?: Progress): string => test?.output.replace(FRAMING, '').trim() ?? '';
 const isResult = (action = ''): action is keyof typeof STATUS => Object.hasOwn(STATUS, action);
 
 /** Reads `go test -json`. Before Go 1.24, build errors are in `stderr` and not in the stream. */
@@ -70,13 +71,15 @@ export async function readGoEvents(
     for (const [test, progress] of tests) {
       // A benchmark that passes reports no result.
       if (test.startsWith('Benchmark') && !progress.result) continue;
-      const printed = progress.output.replace(FRAMING, '');
-      const file = fileOf.get(test.split('/')[0] ?? '');
+      const [top = ''] = test.split('/');
+      // A subtest's panic is printed under its top-level test.
+      const printed = printedBy(progress) || printedBy(tests.get(top));
+      const file = fileOf.get(top);
       report.cases.push({
         file,
         titles: file ? [test] : [name, test],
         status: isResult(progress.result) ? STATUS[progress.result] : 'failed',
-        message: progress.result ? printed || 'A subtest failed.' : `${ENDED_EARLY}\n${printed}`,
+        message: progress.result ? printed : `${ENDED_EARLY}\n${printed}`,
       });
     }
     const hasFailure = [...tests.values()].some(

@@ -58,3 +58,6 @@ export const messageOf = ({ cases }: RepoTestRun, name: string) =>
 export const saying = (pattern: RegExp) => expect.stringMatching(pattern);
 
 export const refusal = (pattern: RegExp) => ({ name: 'PermanentError', message: saying(pattern) });
+
+// A first run installs packages or compiles the standard library.
+jest.setTimeout(300_000);

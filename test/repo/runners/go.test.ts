@@ -48,6 +48,7 @@ test('a bug is red, and its fix green', async () => {
 test('a package that does not compile, panics or exits hides no other test', async () => {
   const result = await run(project, {
     'compile/a_test.go': tests('compile', [], 'func TestA(t *testing.T) { Nothing() }'),
+    'import/a_test.go': tests('lost', ['example.com/shop/absent'], ''),
     'init/a_test.go': tests(
       'early',
       ['os'],
@@ -65,6 +66,7 @@ func TestLast(t *testing.T) {}`,
   expect(result.outcome).toBe('finished');
   expect(brokenIn(result)).toEqual({
     'compile/a_test.go': saying(/a_test.go:3.*undefined: Nothing/),
+    'import/a_test.go': saying(/shop\/absent/),
     'init/a_test.go': saying(/must not exit/),
   });
   expect(statuses(result)).toMatchObject({

@@ -80,6 +80,23 @@ test("a lock file is installed once, from the operator's registry, with no scrip
   expect(asked).toEqual([`/${PATH_TOKEN}/tiny`, `/${PATH_TOKEN}/tiny/-/tiny-1.0.0.tgz`]);
 });
 
+test('a lock file of version 1 is followed, and its hashes are checked', async () => {
+  const { install } = testerWith({ install: true, variables });
+  const lockedAt = (hash: string) => {
+    const tiny = {
+      version: '1.0.0',
+      resolved: `${origin}/theirs/tiny/-/tiny-1.0.0.tgz`,
+      integrity: hash,
+    };
+    const lock = JSON.stringify({ lockfileVersion: 1, dependencies: { tiny } });
+    return { ...project({ tiny: '1' }), 'package-lock.json': lock };
+  };
+  expect(await install(lockedAt(integrity()))).toMatch(/^Installed.*lock file/);
+  const other = `sha512-${createHash('sha512').digest('base64')}`;
+  await expect(install(lockedAt(other))).rejects.toMatchObject(refusal(/EINTEGRITY/));
+  expect(asked.join()).not.toContain('theirs');
+});
+
 test('a workspace runs with its siblings and its packages', async () => {
   const files = {
     'package.json': JSON.stringify({ workspaces: ['packages/*'] }),
