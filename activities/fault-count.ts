@@ -15,15 +15,17 @@ const MOST_LOST_IN_A_ROW = 25;
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 30_000;
 
+/** Temporal sends no policy with a first attempt that it starts eagerly, so that one is free. */
 function allowance(): number | undefined {
   return allowanceIn(Context.current().info.retryPolicy?.nonRetryableErrorTypes);
 }
 
 /** A local activity has no heartbeat, so all its earlier attempts count. */
 function tallySoFar(): Tally {
-  const { isLocal, attempt, heartbeatDetails } = Context.current().info;
+  const { info } = Context.current();
+  const { isLocal, attempt } = info;
   if (isLocal) return { faults: attempt - 1, reported: attempt - 1 };
-  const { faults = 0, reported = 0 } = (heartbeatDetails ?? {}) as Partial<Tally>;
+  const { faults = 0, reported = 0 } = (info.heartbeatDetails ?? {}) as Partial<Tally>;
   return { faults, reported };
 }
 
