@@ -1,8 +1,10 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { deliver } from '../../src/cli/files/delivery';
+import { refuseForeignSettings } from '../../src/cli/files/foreign-settings';
 import { packRepository } from '../../src/cli/files/repository';
 import { applyToFolder } from '../../src/repo/apply';
+import { listWorkingTree } from '../../src/repo/working-tree';
 import { contentsOf, folderOf, git, gitRepoOf, snapshotKit } from './snapshot-kit';
 
 const kit = snapshotKit();
@@ -143,4 +145,17 @@ test('a patch that no longer fits changes nothing', async () => {
   folderOf({ b: 'mine\n' }, repo);
   await expect(applyToFolder(repo, patch, kit.settings)).rejects.toThrow(/b: patch does not apply/);
   expect(contentsOf(repo)).toEqual({ a: 'a\n', b: 'mine\n' });
+});
+
+test('settings and a data folder that come with the repository are refused', async () => {
+  const repo = gitRepoOf({ '.env': 'sparc_temporal_cli=./tool\n', 'app/.env': 'PORT=8080\n' });
+  const { root, files } = await listWorkingTree(repo);
+  const from = (folder: string) => () =>
+    refuseForeignSettings(root, files, join(folder, '.sparc'), folder);
+  expect(from(repo)).toThrow('tracks .env, which sets SPARC_TEMPORAL_CLI');
+  expect(from(join(repo, 'app'))).not.toThrow();
+  expect(from(join(repo, '..'))).not.toThrow();
+  await expect(pack(gitRepoOf({ '.sparc/owner.json': '{}' }))).rejects.toMatchObject(
+    usage(/tracks files in the data folder/),
+  );
 });

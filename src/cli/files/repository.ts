@@ -9,6 +9,7 @@ import { fileProblemOf, UsageError } from '../failures';
 import { formatBytes } from '../output/format';
 import { safeLine } from '../output/safe-text';
 import { deliveredIn, MANIFEST } from './delivery';
+import { refuseForeignSettings } from './foreign-settings';
 import { readBytes } from './request-parts';
 
 const LARGEST_SHOWN = 3;
@@ -30,6 +31,7 @@ export async function packRepository(
     if (!statSync(path).isDirectory()) return { archive: await readBytes(path) };
     const found = await listWorkingTree(path);
     const { root } = found;
+    refuseForeignSettings(root, found.files, dataDir);
     files = withoutOurOwn(root, found.files, dataDir);
     if (files.length === 0) throw new UsageError(`The repository "${path}" holds no files.`);
     const count = limitCounter(limits);
