@@ -1,4 +1,11 @@
-import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  type GrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+} from '@temporalio/client';
 import { UnavailableError } from '../domain/errors';
 import type { TemporalSettings } from './settings';
 
@@ -19,6 +26,20 @@ const OUTAGE_CODES: (number | undefined)[] = [
   GRPC.unavailable,
 ];
 
+const ATTEMPTS_WHILE_DOWN = 5;
+const PAUSE_WHILE_DOWN_MS = 300;
+const USUAL_RETRIES = defaultGrpcRetryOptions({ maxIntervalMs: () => 1_000 });
+
+/** The SDK's own retries run past the deadline, whose error then hides a cause such as a bad certificate. */
+const RETRIES: GrpcRetryOptions = {
+  delayFunction: (attempt, status) =>
+    isDown(status) ? PAUSE_WHILE_DOWN_MS : USUAL_RETRIES.delayFunction(attempt, status),
+  retryableDecider: (attempt, status) =>
+    isDown(status)
+      ? attempt < ATTEMPTS_WHILE_DOWN
+      : USUAL_RETRIES.retryableDecider(attempt, status),
+};
+
 export interface TemporalConnection {
   readonly settings: TemporalSettings;
   readonly client: Client;
@@ -37,6 +58,7 @@ export function connectTemporal(settings: TemporalSettings): TemporalConnection 
     apiKey,
     tls,
     metadata: { 'temporal-namespace': namespace },
+    interceptors: [makeGrpcRetryInterceptor(RETRIES)],
     // gRPC's own backoff grows to two minutes, long after Temporal is back.
     channelArgs: {
       'grpc.initial_reconnect_backoff_ms': 200,
@@ -86,6 +108,10 @@ export function connectTemporal(settings: TemporalSettings): TemporalConnection 
 export function grpcErrorOf(error: unknown): { code: number; details: string } | undefined {
   if (isGrpcServiceError(error)) return error;
   return error instanceof Error ? grpcErrorOf(error.cause) : undefined;
+}
+
+function isDown({ code }: { code: number }): boolean {
+  return code === GRPC.unavailable;
 }
 
 export function isRefusal(error: unknown): boolean {

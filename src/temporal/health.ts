@@ -2,7 +2,7 @@ import type { PartHealth } from '../domain/ports/health';
 import { isRefusal, reasonOf, type TemporalConnection } from './connection';
 
 const WORKFLOW_QUEUE = 1;
-const TIMEOUT_MS = 2_000;
+const TIMEOUT_MS = 3_000;
 // A poll lasts up to a minute, and Temporal goes on listing a dead poller for five.
 const POLLER_FRESH_SECONDS = 75;
 
