@@ -1,0 +1,18 @@
+// Preloaded into `sparc run`. In the model's process it notes each order and reply, to be replayed.
+'use strict';
+
+const { appendFileSync } = require('node:fs');
+
+if (process.argv[1]?.endsWith('inference-child.js')) {
+  const note = (message) => {
+    if (message.type === 'text') return;
+    const line = JSON.stringify({ ...message, at: performance.now() });
+    appendFileSync(process.env.BENCH_MODEL_CALLS, `${line}\n`);
+  };
+  const send = process.send.bind(process);
+  process.on('message', note);
+  process.send = (message, ...rest) => {
+    note(message);
+    return send(message, ...rest);
+  };
+}

@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { COMPLETED, messageFor } from '../client';
+import { median, millis, now, percentile, repeat, type Row, times } from '../findings';
+import type { Server } from '../rig';
+import { TICK_MS, TICKS } from '../workload';
+
+const STREAMS = 1000;
+const TASK_COUNTS = [1, 20];
+const WARM_UP_TICKS = 3;
+const OPENED_AT_ONCE = 50;
+
+interface Delivery {
+  p50: number;
+  p95: number;
+  /** Events that a stream did not get once and in order, its last status included. */
+  lost: number;
+}
+
+async function deliver({ client, process: server }: Server, tasks: number): Promise<Delivery> {
+  const gate = randomUUID();
+  const ids: string[] = [];
+  for (let index = 0; index < tasks; index++) {
+    ids.push(await client.start(messageFor(`${gate} ${index / tasks}`, { skill: 'ticks' })));
+  }
+  const delays: number[] = [];
+  const streams: Promise<void>[] = [];
+  let lost = STREAMS * (TICKS + 1);
+
+  const open = (id: string | undefined): Promise<void> =>
+    new Promise((opened, failed) => {
+      let expected = 0;
+      const stream = client.stream('SubscribeToTask', { id }, (update) => {
+        const arrived = now();
+        if (update.task) opened();
+        if (update.statusUpdate?.status.state === COMPLETED) lost--;
+        const text = update.artifactUpdate?.artifact.parts[0]?.text;
+        if (text === undefined) return;
+        const [index = NaN, arose = NaN] = text.split(' ').map(Number);
+        lost += index === expected ? -1 : 1;
+        expected = index + 1;
+        if (index >= WARM_UP_TICKS) delays.push(arrived - arose);
+      });
+      stream.then(() => failed(new Error('A stream ended without its task.')), failed);
+      streams.push(stream);
+    });
+
+  await repeat(STREAMS, OPENED_AT_ONCE, (index) => open(ids[index % tasks]));
+  server.send(gate);
+  await Promise.all(streams);
+  return { p50: median(delays), p95: percentile(delays, 0.95), lost };
+}
+
+export const streamsRow: Row = async function* (rig) {
+  const [server, peer] = [await rig.main(), await rig.startPeer('sdk')];
+  const words = ({ p50, p95, lost }: Delivery): string =>
+    `p95 ${millis(p95)} (median ${millis(p50)}, ${lost} lost)`;
+  for (const tasks of TASK_COUNTS) {
+    const [ours, theirs] = [await deliver(server, tasks), await deliver(peer, tasks)];
+    const ratio = ours.p95 / theirs.p95;
+    yield {
+      measure: `Event to client, ${STREAMS} streams on ${tasks} task(s), ${TICKS - WARM_UP_TICKS} events each, ${TICK_MS} ms apart`,
+      figure: `${words(ours)} beside ${words(theirs)} for @a2a-js/sdk, ${times(ratio)}`,
+      target: { text: 'at most 2x, none lost', met: ratio <= 2 && ours.lost === 0 },
+    };
+  }
+};

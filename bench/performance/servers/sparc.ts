@@ -1,0 +1,15 @@
+import type { Serve } from './main';
+import { steps } from './steps';
+
+const { loadConfig, startServer } =
+  require('#dist/src/index.js') as typeof import('../../../src/index');
+
+const SKILLS = ['emptySteps', 'echo', 'ticks', 'largeArtifact'];
+
+/** The built server with its default settings, and the benchmark's skills beside its own. */
+export const serve: Serve = (bundlePath) => {
+  const config = loadConfig();
+  Object.assign(config.worker, { bundlePath });
+  const skills = SKILLS.map((id) => ({ id, name: id, description: id, workflowType: id }));
+  return startServer(config, { skills, activities: steps });
+};

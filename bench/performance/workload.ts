@@ -1,0 +1,19 @@
+// What the skills and their peers agree on. Workflows import this, so it imports nothing.
+
+export const EMPTY_STEPS = 10;
+
+export const TICKS = 18;
+export const TICK_MS = 300;
+
+export const CHUNK_BYTES = 64 * 1024;
+
+export const chunkNumber = (index: number): string =>
+  `${index}\n`.padEnd(CHUNK_BYTES, 'The quick brown fox jumps over the lazy dog.\n');
+
+export interface Steps {
+  emptyStep(): Promise<void>;
+  /** Waits until the benchmark has opened its streams, and then for this share of a tick. */
+  awaitGate(gate: string, share: number): Promise<void>;
+  /** Waits for a tick, and gives the time. */
+  tick(): Promise<number>;
+}
