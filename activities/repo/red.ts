@@ -27,7 +27,8 @@ export interface RedActivities {
   draftExampleTests(site: Site, brief: Brief<TextRef>): Promise<string | undefined>;
   /** Gives each of the caller's test files a place in the repository. */
   placeCallerTests(site: Site, tests: Attachment[]): Promise<string>;
-  runRepoRed(site: TestedSite, changesHash: string): Promise<RedOutcome>;
+  /** `request` is given unless the tests are the caller's own. */
+  runRepoRed(site: TestedSite, changesHash: string, request?: TextRef[]): Promise<RedOutcome>;
 }
 
 export function createRedActivities(deps: SparcDependencies): RedActivities {
@@ -52,12 +53,12 @@ export function createRedActivities(deps: SparcDependencies): RedActivities {
         return files.put(changesAsJson(Object.fromEntries(await Promise.all(placed))));
       }),
 
-    runRepoRed: (site, changesHash) =>
+    runRepoRed: (site, changesHash, said) =>
       visit(deps, site, async ({ files, repo, signal }) => {
         const { job, plan } = site;
         const base = await files.readJson<RepoTestRun>(site.baseHash);
         const drafted = await readChanges(files, changesHash);
-        const isTest = testPathsOf({ base });
+        const isTest = await testPathsOf({ repo, base });
         // Models like to write the fix along with its tests. It has to wait until they are red.
         const [tests] = splitChanges(
           drafted,
@@ -67,7 +68,9 @@ export function createRedActivities(deps: SparcDependencies): RedActivities {
         const fault = await faultOfTests({ repo, job, base }, tests);
         if (fault) return { problem: fault };
 
-        const { goal, problem, gap, runs } = await runNewTests(repo, base, tests, (changes) =>
+        const request = said && (await files.resolve<string[]>(said)).join('\n');
+        const ground = { repo, job, base, request };
+        const { goal, problem, gap, runs } = await runNewTests(ground, tests, (changes) =>
           deps.repoTester.run(repo, changes, plan, signal),
         );
         const records = runs.map(({ run, stubs }, index) => ({

@@ -64,7 +64,7 @@ async function vet(
 ): Promise<Vetted> {
   const code = await readChanges(files, codeHash);
   const base = baseHash ? await files.readJson<RepoTestRun>(baseHash) : undefined;
-  const problem = await faultOfCode({ repo, job, base, command: plan?.command }, code);
+  const problem = await faultOfCode({ repo, job, base, ...plan }, code);
   if (problem) return { problem };
   // With no test to run, a comment may be all that was asked for.
   const substance = base ? await substanceOf(repo, code) : Object.keys(code)[0];

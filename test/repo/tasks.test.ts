@@ -155,6 +155,36 @@ test('a new Python module is red on a stand-in, and green with the patch', async
   });
 });
 
+test('a function that is imported from the wrong file is not red', async () => {
+  const right = testFile(LAST_ROW);
+  const red = [right.replace('src/pages.js', 'src/paging.js'), right];
+  const task = await refine({
+    script: { red: red.map((it) => fileReply('test/row.test.js', it)) },
+  });
+  expect(server.callsOf(task, 'red')[1]?.prompt).toContain('paginate is in src/pages.js');
+  expect(patched(PAGES_FILES, 'src/pages.js', task)).toBe(FIXED_PAGES);
+});
+
+test('code with doctests can be mended, and its doctests cannot', async () => {
+  const code =
+    'def tax(price):\n    """\n    >>> tax(10)\n    2\n    """\n    return price // 4 + 1\n';
+  const task = await refine({
+    text: 'Make the failing test pass.',
+    files: bundled({
+      'pytest.ini': '[pytest]\naddopts = --doctest-modules\n',
+      'shop/__init__.py': '',
+      'shop/tax.py': code,
+    }),
+    script: {
+      green: [code.replace('    2', '    3'), code.replace('4 + 1', '5')].map((it) =>
+        fileReply('shop/tax.py', it),
+      ),
+    },
+  });
+  expect([evidence(task).verdict, steps(task)]).toEqual(['passed', ['base', 'green']]);
+  expect((await server.statusesOf(task)).join('\n')).toContain('the tests inside shop/tax.py');
+});
+
 test('copies cost no run, a repair that breaks a test is rolled back, and a fresh draw wins', async () => {
   const wrong = PAGES.replace('- 1', '- 1.0');
   const task = await refine({

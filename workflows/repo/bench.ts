@@ -35,7 +35,9 @@ export class RepoBench {
 
   /** Freezes the tests if they stand up on the base, or else says why they do not. */
   async freeze(changesHash: string, basis: SuiteKind): Promise<string | undefined> {
-    const outcome = await slow('new tests on the base').runRepoRed(this.site, changesHash);
+    const { request, guidance } = this.job.brief;
+    const said = basis === 'caller-tests' ? undefined : [request, ...guidance];
+    const outcome = await slow('new tests on the base').runRepoRed(this.site, changesHash, said);
     if (outcome.recordsHash) this.recordsHashes.push(outcome.recordsHash);
     if ('problem' in outcome) return outcome.problem.replace(/\.$/, '');
     this.tests = outcome.frozen;

@@ -1,15 +1,19 @@
-import type { Repo, RepoChanges, RepoTestRun } from '../ports/repo';
+import type { Framework, Repo, RepoChanges, RepoTestRun } from '../ports/repo';
 import { assertsOnlyConstants } from '../sparc/idle-assertions';
+import { isSourceWithTests, keepsEmbeddedTests } from './embedded-tests';
 import type { RepoJob } from './job';
 import { belongsToTests, dialectOf, isTestFile, nameOf } from './paths';
+import { setupFilesOf } from './setup-files';
 import { masked } from './source-text';
 import { weakeningOf } from './test-blocks';
+import { beyondTheRunner } from './reach';
 
 /** What the rules need to know of a task. */
 export interface Ground {
   repo: Pick<Repo, 'files' | 'readText'>;
   job: RepoJob;
   command?: string;
+  framework?: Framework;
   /** Its report names test files that follow no convention. */
   base?: Pick<RepoTestRun, 'cases' | 'broken'>;
 }
@@ -45,9 +49,20 @@ function runnerSettings(path: string, text = ''): string {
 export const isRunnerSetting = (path: string): boolean =>
   RUNNER_FILE.test(path) || MANIFEST.test(path);
 
+const reportedBy = (base: Ground['base']): Set<string> =>
+  new Set(base && [...base.cases, ...base.broken].flatMap(({ file }) => file ?? []));
+
 /** Tells tests, and all that they rest on, from the code under test. */
-export function testPathsOf({ base }: Pick<Ground, 'base'>): (path: string) => boolean {
-  const reported = new Set(base && [...base.cases, ...base.broken].map(({ file }) => file));
+export async function testPathsOf({
+  repo,
+  base,
+}: Pick<Ground, 'repo' | 'base'>): Promise<(path: string) => boolean> {
+  const reported = reportedBy(base);
+  for (const path of reported) {
+    const text = belongsToTests(path) ? undefined : await repo.readText(path);
+    if (text !== undefined && isSourceWithTests(path, text, base?.cases ?? []))
+      reported.delete(path);
+  }
   return (path) => belongsToTests(path) || reported.has(path);
 }
 
@@ -56,25 +71,35 @@ export async function faultOfCode(
   ground: Ground,
   changes: RepoChanges,
 ): Promise<string | undefined> {
-  const isTest = testPathsOf(ground);
+  const isTest = await testPathsOf(ground);
+  const reported = reportedBy(ground.base);
+  const setupFiles = await setupFilesOf(ground.repo, ground.command);
   const inCommand = new Set(ground.command?.split(/[\s='"]+/).map((it) => it.replace(/^\.\//, '')));
   for (const [path, text] of Object.entries(changes)) {
     if (isTest(path)) {
       return `it ${text === null ? 'deletes' : 'changes'} ${path}, and tests must stay as they are`;
     }
     const before = await ground.repo.readText(path);
+    const embeds = reported.has(path);
+    if (embeds && !keepsEmbeddedTests(path, before ?? '', text ?? '')) {
+      return `it changes the tests inside ${path}, and tests must stay as they are`;
+    }
     const setsRunner =
       MANIFEST.test(path) &&
       (ground.job === 'make-pass' ||
         runnerSettings(path, before) !== runnerSettings(path, text ?? undefined));
-    if (setsRunner || RUNNER_FILE.test(path) || inCommand.has(path)) {
+    const isLoaded = setupFiles.has(path) || (inCommand.has(path) && !embeds);
+    if (setsRunner || RUNNER_FILE.test(path) || isLoaded) {
       return `it changes ${path}, which decides how the tests run`;
     }
     if (dialectOf(path) && gains(RIGGING, before ?? '', text ?? '')) {
       return `it makes ${path} detect or alter the test runner`;
     }
   }
-  return undefined;
+  const { job, framework } = ground;
+  return job === 'refactor' && framework
+    ? beyondTheRunner(framework, Object.keys(changes))
+    : undefined;
 }
 
 function newLines(before: string, after: string): string {
@@ -90,7 +115,7 @@ export async function faultOfTests(
   ground: Ground,
   changes: RepoChanges,
 ): Promise<string | undefined> {
-  const isTest = testPathsOf(ground);
+  const isTest = await testPathsOf(ground);
   const holdsTests = (path: string): boolean =>
     isTestFile(path) ||
     path.includes('__tests__/') ||

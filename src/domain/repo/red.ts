@@ -1,6 +1,9 @@
 import type { Repo, RepoChanges, RepoTestRun } from '../ports/repo';
 import { describeFault, namesWith, newCases, newlyBroken, regressions, type Goal } from './gates';
+import type { RepoJob } from './job';
+import { misplacedName } from './misplaced';
 import { dialectOf } from './paths';
+import { someOf } from './report';
 import { escapeRegExp, oneLine } from './source-text';
 import { stubsFor } from './stubs';
 
@@ -14,6 +17,14 @@ export interface RedResult {
 
 export interface RedProof extends RedResult {
   runs: { run: RepoTestRun; stubs: RepoChanges }[];
+}
+
+export interface RedGround {
+  repo: Pick<Repo, 'files' | 'readText'>;
+  job: RepoJob;
+  base: RepoTestRun;
+  /** Given when a model chose what the tests import. */
+  request?: string;
 }
 
 const GO_ERROR = /^\S*\.go:\d+:\d+: (.*)$/gm;
@@ -34,6 +45,13 @@ function forgottenName(message: string, source: string): string | undefined {
   const isDeclared = new RegExp(`(?:function|def|class) ${escapeRegExp(name)}\\b`).test(source);
   const isOnlyUsed = uses.length > 0 && uses.every(([, next]) => next === '(' || next === '.');
   return isOnlyUsed && !isDeclared ? name : undefined;
+}
+
+/** In Go, a package that the tests use and never import. */
+function forgottenPackage(message: string, source: string): string | undefined {
+  return [...message.matchAll(/undefined: ([a-z][a-z\d]*)$/gm)]
+    .map(([, name = '']) => name)
+    .find((name) => new RegExp(`(?<![\\w.])${name}\\.[A-Z]`).test(source));
 }
 
 /** Judges a run of the base with new tests. Whether any of them has to fail is the caller's affair. */
@@ -58,9 +76,14 @@ export function judgeNewTests(base: RepoTestRun, run: RepoTestRun, tests: RepoCh
   }
 
   const isGo = Object.keys(tests).some((path) => dialectOf(path) === 'go');
+  const source = Object.values(tests).join('\n');
   const broken = newlyBroken(base, run);
   if (broken[0]) {
     if (isGo && broken.every(({ message }) => lacksOnlyNames(message))) {
+      const unimported = broken
+        .map(({ message }) => forgottenPackage(message, source))
+        .find(Boolean);
+      if (unimported) return refuse(`the tests use ${unimported} without importing it`);
       const gap =
         'On the base the new tests do not compile, for lack of the new names, so no assertion was seen to fail.';
       return { goal: { ...goal, open: true }, gap };
@@ -76,28 +99,55 @@ export function judgeNewTests(base: RepoTestRun, run: RepoTestRun, tests: RepoCh
   const [skipped] = namesWith(added, 'skipped');
   if (skipped) return refuse(`the test "${oneLine(skipped)}" is skipped`);
   if (added.length === 0) return refuse('the test command ran no new test');
-  const source = Object.values(tests).join('\n');
   const forgotten = added.map(({ message }) => forgottenName(message ?? '', source)).find(Boolean);
   return forgotten ? refuse(`the tests use ${forgotten} without importing it`) : { goal };
 }
 
 export const isRed = ({ counted, open }: Goal): boolean => counted.length > 0 || open;
 
+/** With no code to follow, the suite has to be whole with the new tests as they are. */
+function judgeTestsAlone(base: RepoTestRun, run: RepoTestRun, tests: RepoChanges): RedResult {
+  const { goal, problem } = judgeNewTests(base, run, tests);
+  if (problem) return { goal, problem };
+  const [unloaded] = newlyBroken(base, run);
+  if (goal.open) {
+    const cause = oneLine(unloaded?.message ?? run.outcome);
+    return {
+      goal,
+      problem: `the tests do not load, or do not end, on the code as it is: ${cause}`,
+    };
+  }
+  const [lost] = regressions(base, run);
+  return lost ? { goal, problem: `with them, ${describeFault(lost)}` } : { goal };
+}
+
 /**
- * Runs new tests on the base. A file that does not load is not red. If it imports what does not
- * exist yet, it runs again on empty stand-ins, where its assertions have to fail by themselves.
+ * Runs new tests on the base. A file that does not load is not red. If a fix's tests import what does
+ * not exist yet, they run again on empty stand-ins, where they have to fail by themselves.
  */
 export async function runNewTests(
-  repo: Pick<Repo, 'files' | 'readText'>,
-  base: RepoTestRun,
+  { repo, job, base, request }: RedGround,
   tests: RepoChanges,
   run: (changes: RepoChanges) => Promise<RepoTestRun>,
 ): Promise<RedProof> {
-  const first = await run(tests);
-  const runs = [{ run: first, stubs: {} }];
-  const errors = newlyBroken(base, first).map(({ message }) => message);
+  const first = { run: await run(tests), stubs: {} };
+  if (job === 'tests') return { ...judgeTestsAlone(base, first.run, tests), runs: [first] };
+
+  const errors = newlyBroken(base, first.run).map(({ message }) => message);
+  // A build before the runner, such as tsc, stops at a missing name and leaves no report.
+  if (first.run.outcome === 'no-report') errors.push(first.run.problem ?? '');
   const stubs = errors.length > 0 ? await stubsFor(repo, tests, errors.join('\n')) : {};
-  if (Object.keys(stubs).length === 0) return { ...judgeNewTests(base, first, tests), runs };
-  const second = await run({ ...stubs, ...tests });
-  return { ...judgeNewTests(base, second, tests), runs: [...runs, { run: second, stubs }] };
+  const stubbed = Object.keys(stubs);
+  const last = stubbed.length > 0 ? { run: await run({ ...stubs, ...tests }), stubs } : first;
+  const runs = last === first ? [first] : [first, last];
+  const result = judgeNewTests(base, last.run, tests);
+  if (result.problem) return { ...result, runs };
+
+  const problem =
+    request === undefined ? undefined : await misplacedName(repo, tests, last, request);
+  const onStubs =
+    stubbed.length > 0 &&
+    `The new tests failed only on empty stand-ins in ${someOf(stubbed)}; on the base they do not load.`;
+  const gap = [onStubs, result.gap].filter(Boolean).join(' ') || undefined;
+  return { goal: result.goal, problem, gap, runs };
 }

@@ -56,7 +56,7 @@ async function* checksOf({ repo, changes, evidence, run }: Delivery): AsyncGener
     (job === 'refactor' && passing === 0 && 'no test passes');
   yield check('base', unfit, `${passing} passed, ${failuresIn(base).length} failed`);
 
-  const ground = { repo, job, base, command: evidence.plan?.command };
+  const ground = { repo, job, base, ...evidence.plan };
   const writesTests = job === 'fix' || job === 'tests';
   const overstep =
     (writesTests ? await faultOfTests(ground, tests) : await faultOfCode(ground, tests)) ??
@@ -66,7 +66,7 @@ async function* checksOf({ repo, changes, evidence, run }: Delivery): AsyncGener
 
   let goal: Goal = BREAK_NOTHING;
   if (writesTests) {
-    const proof = await runNewTests(repo, base, tests, run);
+    const proof = await runNewTests(ground, tests, run);
     goal = proof.goal;
     const fault = proof.problem ?? (job === 'fix' && !isRed(goal) && 'no new test fails');
     const fine = proof.gap ?? `${goal.counted.length} of ${goal.tests.length} new test(s) fail`;

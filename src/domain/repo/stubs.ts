@@ -6,7 +6,7 @@ import { masked, mentions } from './source-text';
 const PASSES_NAMES_ON = /\bexport \*|\bimport \*$/m;
 
 /** Where a module that does not exist yet would go. A package that is not installed has no place. */
-function placeFor(importer: string, from: string, paths: Set<string>): string | undefined {
+export function placeFor(importer: string, from: string, paths: Set<string>): string | undefined {
   if (dialectOf(importer) === 'python') {
     const folders = new Set([...paths].map(folderOf));
     const place = pythonPlaces(importer, from).find((each) => folders.has(folderOf(each)));

@@ -2,7 +2,6 @@ import type { Check } from '../../domain/ports/author';
 import type { Scene } from '../../domain/ports/repo-author';
 import { importsOf } from '../../domain/repo/imports';
 import { belongsToTests, dialectOf, folderOf, relativePath, stemOf } from '../../domain/repo/paths';
-import { isFraction } from '../reading/checks';
 import type { Focus } from './focus';
 
 /** Where tests of a function go, and how this repository would write them. */
@@ -49,6 +48,10 @@ function scriptHead({ plan }: Scene, focus: Focus, path: string, neighbour: stri
   const framework = plan?.framework;
   const runner = framework === 'node:test' || framework === 'vitest' ? runners[framework] : '';
   return runner + take(`{ ${focus.name} }`, bare.replace(/\.\w+$/, ending ?? ''));
+}
+
+function isFraction(canonical: string): boolean {
+  return /^-?\d+(?:\.\d+(?:e-\d+)?|e-\d+)$/.test(canonical);
 }
 
 function scriptTest(runner: string, expects: boolean, { call, expected }: Check): string {

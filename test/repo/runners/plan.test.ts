@@ -18,12 +18,28 @@ test.each<[Files, string, string]>([
   [{ 'vitest.config.ts': '' }, 'vitest', 'npx vitest run'],
   [{ ...scripts({ test: 'stylelint .' }), 'tests/test_a.py': '' }, 'pytest', 'python -m pytest'],
   [{ 'go.mod': '', 'a_test.go': '', 'tools/test_a.py': '' }, 'go', 'go test ./...'],
+  [
+    { ...scripts({ test: 'jest' }), 'a.js': '', 'a.py': '', 'b.py': '', 'test_a.py': '' },
+    'pytest',
+    'python -m pytest',
+  ],
+  [
+    { 'jest.config.js': '', 'go.mod': '', 'a.go': '', 'b.go': '', 'a_test.go': '' },
+    'go',
+    'go test ./...',
+  ],
+  [{ 'a.js': '', 'test/a.mjs': nodeTest, 'tools/test_a.py': '' }, 'node:test', 'node --test'],
 ])('detects the runner of %j', async (files, framework, command) => {
   expect(await tester.plan(repoOf(files))).toEqual({ framework, command });
 });
 
 test.each<[Files, string | undefined, RegExp]>([
   [scripts({ test: 'mocha' }), undefined, /no test runner.*"mocha".*testCommand/],
+  [
+    { ...scripts({ test: 'mocha' }), 'a.js': '', 'b.js': '', 'tools/test_a.py': '' },
+    undefined,
+    /"mocha".*testCommand/,
+  ],
   [{ 'main.rs': '' }, undefined, /no way to run.*testCommand/],
   [{ 'package.json': '{,}' }, undefined, /package.json is not valid/],
   [scripts({ test: 'npm test' }), undefined, /over 100 commands/],

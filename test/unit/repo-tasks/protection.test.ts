@@ -156,3 +156,69 @@ describe('code', () => {
     ).toBeDefined();
   });
 });
+
+test.each<[Record<string, string>, string]>([
+  [
+    {
+      'package.json':
+        '{"scripts":{"test":"eslint a.js && npm run unit","unit":"node --import ./env.js --test"}}',
+    },
+    'env.js',
+  ],
+  [
+    { 'package.json': '{"scripts":{"test":"jest","pretest":"node env.js","start":"node a.js"}}' },
+    'env.js',
+  ],
+  [
+    { 'package.json': '{"jest":{"setupFiles":["<rootDir>/env"],"collectCoverageFrom":["a.js"]}}' },
+    'env.js',
+  ],
+  [
+    {
+      'package.json': '{"scripts":{"test":"jest -c j.js"}}',
+      'j.js': "x = { globalSetup: './env.js' }",
+    },
+    'env.js',
+  ],
+  [{ 'web/vitest.config.ts': "setupFiles: [\n'./config/env.ts',\n]" }, 'web/config/env.ts'],
+  [{ 'conftest.py': 'pytest_plugins = ["tools.env"]' }, 'tools/env.py'],
+  [{ 'pytest.ini': 'addopts = -p tools.env' }, 'tools/env.py'],
+])('what %j loads is part of the runner', async (files, path) => {
+  const here = {
+    ...ground,
+    repo: repoOf({ ...files, [path]: '', 'a.js': '' }),
+    command: 'npm test',
+  };
+  expect(await faultOfCode(here, { [path]: 'x' })).toContain('decides how the tests run');
+  expect(await faultOfCode(here, { 'a.js': 'x' })).toBeUndefined();
+});
+
+test.each([
+  ['pkg/m.py', 'pkg.m.f', 'def f():\n    """\n    >>> f()\n    2\n    """\n    return 1\n'],
+  [
+    'm.ts',
+    'f',
+    "const f = () => 1;\nif (import.meta.vitest) {\n  it('f', () => expect(f()).toBe(2));\n}\n",
+  ],
+])('%s is code, apart from the tests inside it', async (path, title, text) => {
+  const here = {
+    ...ground,
+    repo: repoOf({ [path]: text }),
+    base: runOf({ [`${path} > ${title}`]: 'failed' }),
+  };
+  expect(await faultOfCode(here, { [path]: text.replace('1', '2') })).toBeUndefined();
+  expect(await faultOfCode(here, { [path]: text.replace('2', '1') })).toContain('tests inside');
+  expect(await faultOfCode(here, { [path]: null })).toContain('tests inside');
+  expect(await faultOfTests(here, { [path]: text })).toContain('not a test');
+});
+
+test.each([
+  [['src/sum.js', 'README.md'], true],
+  [['src/sum.js', 'pkg/m.py'], false],
+  [['main.rs'], false],
+  [['style.css'], false],
+])('jest can vouch for a refactoring of %j: %s', async (paths, can) => {
+  const changes = Object.fromEntries(paths.map((path) => [path, 'x']));
+  const fault = await faultOfCode({ ...ground, job: 'refactor', framework: 'jest' }, changes);
+  expect(fault).toEqual(can ? undefined : expect.stringContaining('testCommand'));
+});

@@ -1,7 +1,7 @@
 import type { RepoChanges } from '../../../src/domain/ports/repo';
 import { frozenFiles } from '../../../src/domain/repo/change';
 import { replayDelivery } from '../../../src/domain/repo/replay';
-import { repoOf, runOf } from './fixtures';
+import { broken, repoOf, runOf } from './fixtures';
 
 const repo = repoOf({ 'a.js': 'one', 'test/old.test.js': 'assert(a)' });
 const TESTS = { 'test/new.test.js': 'assert(a === two)' };
@@ -10,6 +10,20 @@ async function run(changes: RepoChanges) {
   const status = changes['a.js'] === 'two' ? 'passed' : 'failed';
   return runOf({ old: 'passed', ...('test/new.test.js' in changes && { new: status }) });
 }
+
+test('tests alone do not replay if they load only on stand-ins', async () => {
+  const changes = { 'test/new.test.js': "import { two } from '../a.js';\nassert(two());" };
+  const evidence: any = { job: 'tests', verdict: 'tests-only', tests: await frozenFiles(changes) };
+  const run = async (laid: RepoChanges) =>
+    'a.js' in laid
+      ? runOf({ old: 'passed', new: 'failed' })
+      : runOf(
+          { old: 'passed' },
+          'test/new.test.js' in laid ? broken('test/new.test.js', 'no two') : {},
+        );
+  const checks = await replayDelivery({ repo, changes, evidence, run });
+  expect(checks.at(-1)).toMatchObject({ name: 'new tests', ok: false });
+});
 
 test.each([
   [undefined, {}, {}],
