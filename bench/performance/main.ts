@@ -68,14 +68,20 @@ async function main(): Promise<void> {
     `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}`,
   );
   const rig = new Rig({ profiles, memoryTasks });
-  const interrupt = (): void => void rig.close().finally(() => process.exit(130));
+  let isInterrupted = false;
+  const interrupt = (): void => {
+    isInterrupted = true;
+    void rig.close().finally(() => process.exit(130));
+  };
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   for (const [name, row] of rows) {
+    if (isInterrupted) return;
     const started = performance.now();
     print(`\n${name}`);
     try {
       for await (const finding of row(rig)) show(finding);
     } catch (error) {
+      if (isInterrupted) return;
       print(`- FAILED: ${error instanceof Error ? error.message : String(error)}`);
       process.exitCode = 1;
     }
