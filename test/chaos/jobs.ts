@@ -1,0 +1,37 @@
+import { CHUNK_REQUEST } from '../support/scripted-model';
+import { deal } from './chance';
+
+/** What each kind of task is sent with, and how it must end whatever is killed meanwhile. */
+export const KINDS = {
+  passes: { options: {}, state: 'COMPLETED', verdict: 'passed' },
+  repaired: { options: {}, state: 'COMPLETED', verdict: 'passed' },
+  designs: { options: { agentType: 'architect' }, state: 'COMPLETED', verdict: 'untested' },
+  approved: {
+    options: { agentType: 'architect', approve: ['pseudocode'] },
+    state: 'COMPLETED',
+    verdict: 'untested',
+  },
+  canceled: { options: {}, state: 'CANCELED', verdict: undefined },
+  fails: {
+    options: { sparcPhase: 'refinement', candidates: 1, repairRounds: 0 },
+    state: 'FAILED',
+    verdict: 'failed',
+  },
+};
+
+export type Kind = keyof typeof KINDS;
+
+const DECK: Kind[] = [
+  ...Array<Kind>(4).fill('passes'),
+  ...Array<Kind>(2).fill('approved'),
+  'repaired',
+  'designs',
+  'canceled',
+  'fails',
+];
+
+export const kindOf = (job: number) => deal(DECK, job, 'kind');
+
+export const requestOf = (job: number) => `${CHUNK_REQUEST} This is job ${job}.`;
+
+export const jobIn = (prompt: string) => Number(/This is job (\d+)\./.exec(prompt)![1]);
