@@ -22,7 +22,7 @@ export interface ReconcilerOptions {
   intervalMs?: number;
   /** How long a new task is left for its own request to start. Default 3,000. */
   graceMs?: number;
-  /** How many running workflows a round looks at again, taking turns. Default 20. */
+  /** How many running workflows a round looks at again, taking turns. Default 3. */
   checksPerRound?: number;
 }
 
@@ -46,7 +46,7 @@ const HOW_IT_CLOSED: Record<string, string | undefined> = {
  */
 export function startReconciler(options: ReconcilerOptions): Reconciler {
   const { temporal, engine, store, logger } = options;
-  const { intervalMs = 2_000, graceMs = 3_000, checksPerRound = 20 } = options;
+  const { intervalMs = 2_000, graceMs = 3_000, checksPerRound = 3 } = options;
   const stopping = new AbortController();
   /** Tasks that were looked at before, the longest unchecked first. */
   const checked = new Set<string>();

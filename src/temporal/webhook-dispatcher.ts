@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from '../domain/ports/logger';
 import type { Store } from '../domain/ports/store';
 import {
@@ -30,6 +31,17 @@ export interface WebhookDispatcher {
  */
 const LOOKS_MS = [100, 250, 500, 1000, 2000];
 const START_DEADLINE_MS = 5000;
+const LONGEST_PAUSE_MS = 8000;
+const REMEMBERED_TASKS = 10_000;
+
+/** A task with a webhook that has been behind at every look. */
+interface Lag {
+  since: number;
+  /** When its workflow may be started again. */
+  next: number;
+  /** A look has had to put that off. */
+  isOwed?: boolean;
+}
 
 export function webhookWorkflowId({ taskId, id }: Pick<WebhookRef, 'taskId' | 'id'>): string {
   const digest = createHash('sha256').update(id, 'utf16le').digest('hex');
@@ -45,6 +57,7 @@ export function startWebhookDispatcher(options: WebhookDispatcherOptions): Webho
     giveUpAfterMs: options.retry?.giveUpAfterMs ?? 6 * 3_600_000,
   };
   const planned = new Map<string, { look: number; timer: NodeJS.Timeout }>();
+  const lagging = new LRUCache<string, Lag>({ max: REMEMBERED_TASKS });
   const running = new Set<Promise<unknown>>();
   let sweepTimer: NodeJS.Timeout | undefined;
   let stopped = false;
@@ -67,11 +80,28 @@ export function startWebhookDispatcher(options: WebhookDispatcherOptions): Webho
     failing = false;
   }
 
+  /**
+   * Webhooks lag when the system is busy, and each start of a running workflow would make it
+   * busier. So the pause between starts is as long as the lag has lasted.
+   */
+  function isDue(taskId: string): boolean {
+    const now = Date.now();
+    const { since, next } = lagging.get(taskId) ?? { since: now, next: now };
+    const isOwed = now < next;
+    const pause = Math.min(now - since, LONGEST_PAUSE_MS);
+    lagging.set(taskId, { since, next: isOwed ? next : now + pause, isOwed });
+    return !isOwed;
+  }
+
   /** Resolves to whether there may be more to do. */
   async function startThoseBehind(taskId?: string): Promise<boolean> {
     try {
       const behind = await store.push.behind(taskId);
-      for (const webhook of behind) if (!stopped) await start(webhook);
+      if (taskId !== undefined && behind.length === 0) lagging.delete(taskId);
+      // The sweep is slow enough as it is.
+      if (taskId === undefined || (behind.length > 0 && isDue(taskId))) {
+        for (const webhook of behind) if (!stopped) await start(webhook);
+      }
       return behind.length > 0;
     } catch (error) {
       if (!failing) logger.warn('Webhooks wait: their delivery could not be started.', { error });
@@ -95,7 +125,10 @@ export function startWebhookDispatcher(options: WebhookDispatcherOptions): Webho
     clearTimeout(sooner?.timer);
     const timer = setTimeout(() => {
       planned.delete(taskId);
-      dispatch(taskId, (more) => more && plan(taskId, look + 1));
+      dispatch(taskId, (more) => {
+        const isOwed = lagging.get(taskId)?.isOwed;
+        if (more) plan(taskId, isOwed ? Math.min(look + 1, LOOKS_MS.length - 1) : look + 1);
+      });
     }, delay);
     planned.set(taskId, { look, timer });
   }

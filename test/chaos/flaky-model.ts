@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CHUNK_CODE, CHUNK_REFACTORED, CHUNK_TESTS, fenced } from '../support/scripted-model';
+import { fenced } from '../support/scripted-model';
 import { chance, pick } from './chance';
 import { jobIn, kindOf } from './jobs';
 
@@ -11,7 +11,14 @@ export const FAULTS = ['429', '500', 'reset', 'cut short'] as const;
 
 const FAULT_RATE = 0.12;
 const STREAMING_MS = 250;
-const WRONG_CODE = CHUNK_CODE.replace('i < items.length', 'i + size <= items.length');
+const SIGNATURE = 'export function add(a: number, b: number): number';
+const TESTS = `import { test } from 'node:test';
+import assert from 'node:assert/strict';
+import { add } from './implementation';
+
+test('R1: adds', () => assert.strictEqual(add(2, 3), 5));
+test('R2: adds zero', () => assert.strictEqual(add(2, 0), 2));
+`;
 
 export interface ModelCall {
   /** Its reply says `call-NUMBER`. */
@@ -27,14 +34,15 @@ export interface ModelCall {
 
 function replyTo({ step, number }: ModelCall, job: number) {
   const code = (source: string) => fenced(`${source}// call-${number}\n`);
+  const returning = (value: string) => code(`${SIGNATURE} {\n  return ${value};\n}\n`);
   const isWrong = ['repaired', 'fails'].includes(kindOf(job));
   const replies: Record<string, string> = {
-    specification: `1. Groups hold \`size\` items, in order.\n2. The last may be shorter (call-${number}).\n`,
-    architecture: code('export function chunk<T>(items: T[], size: number): T[][];\n'),
-    red: code(CHUNK_TESTS),
-    green: code(isWrong ? WRONG_CODE : CHUNK_CODE),
-    repair: code(CHUNK_CODE),
-    refactor: code(CHUNK_REFACTORED),
+    specification: `1. It returns the sum.\n2. Adding zero changes nothing (call-${number}).\n`,
+    architecture: code(`${SIGNATURE};\n`),
+    red: code(TESTS),
+    green: returning(isWrong ? 'a - b' : 'a + b'),
+    repair: returning('a + b'),
+    refactor: returning('b + a'),
   };
   return replies[step] ?? `Some words on the ${step}, from call-${number}.\n`;
 }

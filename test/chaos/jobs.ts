@@ -1,4 +1,3 @@
-import { CHUNK_REQUEST } from '../support/scripted-model';
 import { deal } from './chance';
 
 /** What each kind of task is sent with, and how it must end whatever is killed meanwhile. */
@@ -22,16 +21,17 @@ export const KINDS = {
 export type Kind = keyof typeof KINDS;
 
 const DECK: Kind[] = [
-  ...Array<Kind>(4).fill('passes'),
+  ...Array<Kind>(3).fill('passes'),
   ...Array<Kind>(2).fill('approved'),
+  ...Array<Kind>(2).fill('designs'),
   'repaired',
-  'designs',
   'canceled',
   'fails',
 ];
 
 export const kindOf = (job: number) => deal(DECK, job, 'kind');
 
-export const requestOf = (job: number) => `${CHUNK_REQUEST} This is job ${job}.`;
+export const requestOf = (job: number) =>
+  `Write a TypeScript function that adds two numbers. This is job ${job}.`;
 
 export const jobIn = (prompt: string) => Number(/This is job (\d+)\./.exec(prompt)![1]);

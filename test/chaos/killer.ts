@@ -19,6 +19,8 @@ const CALLS_BETWEEN_KILLS = (TASKS * 5) / (KILLS + 1);
  */
 export class Killer {
   readonly kills: Victim[] = [];
+  /** When each attempt that was under way may have been lost. */
+  readonly lossesAt: number[] = [];
   isDone = false;
 
   constructor(
@@ -41,6 +43,7 @@ export class Killer {
       }
       if (!victim) break;
       await victim.kill();
+      if (kind === 'worker' || kind === 'temporal') this.lossesAt.push(Date.now());
       this.kills.push(kind);
       const restart = sleep(500 + 5500 * chance('downtime', index)).then(victim.start);
       restart.catch(() => undefined);

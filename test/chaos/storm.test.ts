@@ -10,6 +10,8 @@ import { prepareStorm, type Storm } from './storm';
 
 /** An attempt that found no reply may take this long to reach the model. */
 const LOOKUP_MS = 3000;
+/** How long after a kill Temporal may still time out attempts that are alive. */
+const AFTERMATH_MS = 30_000;
 
 const closers: (() => Promise<unknown>)[] = [];
 const figures: Record<string, unknown> = { seed: SEED };
@@ -161,6 +163,12 @@ test('no finished model call was repeated', async () => {
   expect(storedAt.size).toBe(stored.length);
   const late = calls.filter(({ key, arrivedAt }) => arrivedAt > storedAt.get(key)! + LOOKUP_MS);
   expect(late.map(name)).toEqual([]);
+
+  // A whole reply goes unstored only with the attempt that held it.
+  const kept = new Set(stored.map(({ call }) => call));
+  const isExcused = ({ key, arrivedAt }: (typeof calls)[number]) =>
+    storm.killer.lossesAt.some((at) => at > arrivedAt - AFTERMATH_MS && at < storedAt.get(key)!);
+  expect(whole.filter((call) => !kept.has(call) && !isExcused(call)).map(name)).toEqual([]);
 });
 
 test('SIGTERM ends every process cleanly, and no sandbox process is left', async () => {
