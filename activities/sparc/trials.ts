@@ -6,6 +6,7 @@ import { judgeGreen, tally, type GreenResult, type RedProof } from '../../src/do
 import { recordedOutcome, runPastHangingTest } from '../../src/domain/sparc/hanging-tests';
 import type { Language } from '../../src/domain/sparc/language';
 import { specialCasedCall } from '../../src/domain/sparc/special-cases';
+import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { FrozenSuite, SuiteResult, Trial } from '../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../heartbeat';
 import type { SparcDependencies } from './dependencies';
@@ -23,7 +24,7 @@ export interface TrialRequest {
 
 export interface RepairReview {
   language: Language;
-  requestHash: string;
+  request: TextRef;
   testsHash: string;
   beforeHash: string;
   afterHash: string;
@@ -78,12 +79,12 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
   const { store, sandbox, author } = deps;
   const { reader } = author;
   return {
-    async findSpecialCase({ language, requestHash, testsHash, beforeHash, afterHash }) {
+    async findSpecialCase({ language, request, testsHash, beforeHash, afterHash }) {
       const files = await TaskFiles.open(store);
       const code = { before: await files.read(beforeHash), after: await files.read(afterHash) };
       const tests = reader.outlineTests(language, await files.read(testsHash));
       const checks = tests.flatMap((test) => test.checks);
-      return specialCasedCall(code, checks, await files.read(requestHash))?.slice(0, 200);
+      return specialCasedCall(code, checks, await files.resolve<string>(request))?.slice(0, 200);
     },
 
     runTests: ({ language, step, candidate, codeHash, suites, disputed }) =>

@@ -8,6 +8,7 @@ import { serverFiles } from '../../src/temporal/embedded/server-files';
 import { type ScriptedModel, startScriptedModel } from '../../test/support/scripted-model';
 import { A2AClient } from './client';
 import { type Environment, ServerProcess } from './processes';
+import { built } from './built';
 
 export interface Server {
   process: ServerProcess;
@@ -103,8 +104,9 @@ export class Rig {
   }
 
   private async bundleSkills(): Promise<string> {
-    const { bundleWorkflows } =
-      require('#dist/src/temporal/workflow-bundle.js') as typeof import('../../src/temporal/workflow-bundle');
+    const { bundleWorkflows } = built<typeof import('../../src/temporal/workflow-bundle')>(
+      'temporal/workflow-bundle',
+    );
     const path = join(this.folder(this.runClosers), 'bundle.js');
     writeFileSync(path, await bundleWorkflows(join(__dirname, 'workflows', 'skills.ts')));
     return path;

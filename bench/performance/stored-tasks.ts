@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import Sqlite from 'better-sqlite3';
 import { CHUNK_CODE, CHUNK_REQUEST } from '../../test/support/scripted-model';
+import { built } from './built';
 
-const { openStore } = require('#dist/src/store/index.js') as typeof import('../../src/store');
+const { openStore } = built<typeof import('../../src/store')>('store/index');
 
 const CALLER = 'anonymous';
 const TABLES = ['tasks', 'events', 'messages', 'artifacts'];

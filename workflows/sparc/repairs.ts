@@ -68,8 +68,8 @@ export class Repairs {
     const { language, request } = this.job.brief;
     const testsHash = this.bench.generated?.hash;
     if (!testsHash) return undefined;
-    const hashes = { requestHash: request.hash, testsHash, beforeHash: before.codeHash, afterHash };
-    return quick.findSpecialCase({ language, ...hashes });
+    const hashes = { testsHash, beforeHash: before.codeHash, afterHash };
+    return quick.findSpecialCase({ language, request, ...hashes });
   }
 
   private hasRoundsLeft({ candidate }: Trial): boolean {

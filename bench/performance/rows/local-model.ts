@@ -12,9 +12,11 @@ import type {
 } from '../../../src/model/local/messages';
 import { atMost, now, type Row, seconds, sum, timed, times } from '../findings';
 import type { Rig } from '../rig';
+import { built } from '../built';
 
-const { InferenceProcess } =
-  require('#dist/src/model/local/inference-process.js') as typeof import('../../../src/model/local/inference-process');
+const { InferenceProcess } = built<typeof import('../../../src/model/local/inference-process')>(
+  'model/local/inference-process',
+);
 
 const REQUEST = 'Write a TypeScript function double(n) that returns twice n. double(4) is 8.';
 const RUN_SECONDS = 140;

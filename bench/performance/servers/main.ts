@@ -1,4 +1,5 @@
 // One of the benchmark's servers, by name. Each loads only its own packages.
+import { createRequire } from 'node:module';
 
 export interface Serving {
   url: string;
@@ -8,7 +9,7 @@ export interface Serving {
 export type Serve = (...args: string[]) => Promise<Serving>;
 
 const [name = '', ...args] = process.argv.slice(2);
-const { serve } = require(`./${name}`) as { serve: Serve };
+const { serve } = createRequire(__filename)(`./${name}`) as { serve: Serve };
 
 void serve(...args).then((serving) => {
   const stop = (): void => void serving.close().finally(() => process.exit(0));

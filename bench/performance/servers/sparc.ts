@@ -1,8 +1,8 @@
 import type { Serve } from './main';
 import { steps } from './steps';
+import { built } from '../built';
 
-const { loadConfig, startServer } =
-  require('#dist/src/index.js') as typeof import('../../../src/index');
+const { loadConfig, startServer } = built<typeof import('../../../src/index')>('index');
 
 const SKILLS = ['emptySteps', 'echo', 'ticks', 'largeArtifact'];
 

@@ -6,8 +6,9 @@ const OTHER_GLOBALS =
   /^(?:arguments|Deno|self|navigator|Temporal|Iterator|Float16Array|WebSocket|URLPattern|\w*(?:Event|EventListener|DisposableStack)|SuppressedError)$/;
 
 function declares(node: ts.Node): node is ts.Identifier {
+  const { parent } = node;
   if (!ts.isIdentifier(node) || isReference(node)) return false;
-  return !ts.isPropertyAccessExpression(node.parent) && !ts.isPropertyAssignment(node.parent);
+  return !ts.isPropertyAccessExpression(parent) && !ts.isPropertyAssignment(parent);
 }
 
 /** Whether running the code looks the name up, as it does not for a type, a label or `typeof x`. */
