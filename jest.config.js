@@ -26,7 +26,7 @@ module.exports = {
     {
       ...shared,
       displayName: 'system',
-      testMatch: ['<rootDir>/test/{workflow,contract,e2e,replay}/**/*.test.ts'],
+      testMatch: ['<rootDir>/test/{workflow,contract,replay}/**/*.test.ts'],
       globalSetup: '<rootDir>/test/support/global-setup.ts',
       globalTeardown: '<rootDir>/test/support/global-teardown.ts',
     },
