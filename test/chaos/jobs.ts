@@ -3,7 +3,8 @@ import { deal } from './chance';
 /** What each kind of task is sent with, and how it must end whatever is killed meanwhile. */
 export const KINDS = {
   passes: { options: {}, state: 'COMPLETED', verdict: 'passed' },
-  repaired: { options: {}, state: 'COMPLETED', verdict: 'passed' },
+  // A second candidate with the same fault would cast doubt on the test, and stop the repair.
+  repaired: { options: { candidates: 1 }, state: 'COMPLETED', verdict: 'passed' },
   designs: { options: { agentType: 'architect' }, state: 'COMPLETED', verdict: 'untested' },
   approved: {
     options: { agentType: 'architect', approve: ['pseudocode'] },

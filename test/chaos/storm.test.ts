@@ -25,6 +25,9 @@ const sum = (count: (customer: Customer) => number) =>
 const tally = (names: unknown[]) =>
   Object.fromEntries([...new Set(names)].map((it) => [it, names.filter((n) => n === it).length]));
 const stateIn = ({ result }: { result: any }) => result.statusUpdate?.status.state;
+/** The evidence is published again once its strength has been measured. */
+const newsIn = ({ name, parts }: any) =>
+  name === 'evidence.json' && parts[0].data.strength ? `${name} with strength` : name;
 
 beforeAll(
   async () => {
@@ -119,7 +122,7 @@ test('no stream missed or doubled an event', async () => {
     const news = log.flatMap(({ result: { statusUpdate, artifactUpdate } }) =>
       artifactUpdate
         ? artifactUpdate.lastChunk
-          ? artifactUpdate.artifact.name
+          ? newsIn(artifactUpdate.artifact)
           : []
         : (statusUpdate.status.message?.parts[0].text ?? []),
     );
