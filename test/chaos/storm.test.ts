@@ -26,8 +26,7 @@ const tally = (names: unknown[]) =>
   Object.fromEntries([...new Set(names)].map((it) => [it, names.filter((n) => n === it).length]));
 const stateIn = ({ result }: { result: any }) => result.statusUpdate?.status.state;
 /** The evidence is published again once its strength has been measured. */
-const newsIn = ({ name, parts }: any) =>
-  name === 'evidence.json' && parts[0].data.strength ? `${name} with strength` : name;
+const newsIn = ({ name, parts }: any) => (name === 'evidence.json' ? JSON.stringify(parts) : name);
 
 beforeAll(
   async () => {
