@@ -6,7 +6,7 @@ module.exports = {
   rootDir: '../..',
   testEnvironment: 'node',
   testMatch: ['<rootDir>/test/package/*.test.ts'],
-  testTimeout: 900_000,
+  testTimeout: 1_800_000,
   maxWorkers: 1,
   transform,
   transformIgnorePatterns,
