@@ -10,6 +10,7 @@ import { GitRepository } from './git-repository';
 
 export interface Fixing {
   maxSeconds: number;
+  refinementOnly?: boolean;
   onStatus: (seconds: number, text: string) => void;
 }
 
@@ -32,7 +33,7 @@ function attemptOf(ended: WireTask, task: BuggyTask, repository: GitRepository):
 export async function fix(
   { url, model, folder }: Rig,
   task: BuggyTask,
-  { maxSeconds, onStatus }: Fixing,
+  { maxSeconds, refinementOnly, onStatus }: Fixing,
 ): Promise<Attempt> {
   const client = new AgentClient(remoteEndpoint(url), { patienceMs: 30_000, onNotice() {} });
   const repository = new GitRepository(task.files);
@@ -42,7 +43,13 @@ export async function fix(
     const start = performance.now();
     const { task: begun } = await client.send(
       { messageId, role: 'ROLE_USER', parts: [{ text: task.request }, bundle] },
-      { sparc: { job: 'fix', budget: { maxSeconds } } },
+      {
+        sparc: {
+          job: 'fix',
+          budget: { maxSeconds },
+          ...(refinementOnly && { sparcPhase: 'refinement' }),
+        },
+      },
     );
     if (!begun) throw new Error(`The agent opened no task for ${task.id}.`);
     await client.follow(begun.id, undefined, ({ statusUpdate }) => {

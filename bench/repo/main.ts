@@ -9,10 +9,11 @@ import { runExperiment, type Experiment } from '../eval/experiment';
 import { SPARC_ARM, type Result } from '../eval/results';
 import { selectTasks, type Selection } from '../eval/task-file';
 import { readBuggyTasks, type BuggyTask } from './buggy-tasks';
-import { fix } from './fixing';
+import { fix, type Fixing } from './fixing';
 import { measureMapping } from './mapping';
 
-type Flags = Selection & { out: string; maxSeconds: number; stopAfter?: number; verbose?: boolean };
+type Flags = Selection &
+  Omit<Fixing, 'onStatus'> & { out: string; stopAfter?: number; verbose?: boolean };
 
 /** These suites take well under a second, and some of the bugs are endless loops. */
 const TEST_LIMIT_MS = 6000;
@@ -81,6 +82,7 @@ program
   .option('--every <n>', 'only every nth task', count)
   .option('--limit <n>', 'only the first n of those', count)
   .option('--max-seconds <n>', "each task's budget", count, 120)
+  .option('--refinement-only', 'spend the budget on tests and code, with no documents')
   .option('--stop-after <seconds>', 'begin no further task after this long', count)
   .option('--out <dir>', "the run's folder", join('out', 'eval', 'repo'))
   .option('--verbose', "show each task's steps")
