@@ -32,7 +32,8 @@ export interface DraftingActivities {
 }
 
 const OUTAGE_PAUSE_MS = 500;
-const STEPS_BEFORE_A_RUN = ['red', 'green', 'repair', 'refactor'];
+/** How many sandbox runs soon follow a step. After refactoring, most are mutants. */
+const RUNS_AFTER: Partial<Record<string, number>> = { red: 2, green: 4, repair: 2, refactor: 8 };
 
 export function createDraftingActivities(deps: SparcDependencies): DraftingActivities {
   const { store, author, logger } = deps;
@@ -71,7 +72,8 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
       const scene = await sceneOf(files, await deps.snapshots.open(caller, site.snapshot), site);
       return deps.repoAuthor.write(id, brief, scene, await files.resolve(assignment), call);
     }
-    if (STEPS_BEFORE_A_RUN.includes(assignment.step)) deps.sandbox.expectRuns(brief.language);
+    const runs = RUNS_AFTER[assignment.step];
+    if (runs) deps.sandbox.expectRuns(brief.language, runs);
     return author.write(id, brief, await files.resolve(assignment), call);
   }
 

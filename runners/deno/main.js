@@ -11,8 +11,11 @@ import { createTestApi } from './test-api.js';
 // How long timers that the tests left behind may still fail them.
 const GRACE_MS = 200;
 
-const job = await new Response(Deno.stdin.readable).json();
 const { print } = Deno[Deno.internal].core;
+const input = new Response(Deno.stdin.readable).json();
+// Says that the process is ready, so that its start is not charged to the tests.
+print('\n');
+const job = await input;
 const { exit, unrefTimer } = Deno;
 const { stringify } = JSON;
 const { setTimeout } = globalThis;

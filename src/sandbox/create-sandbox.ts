@@ -28,6 +28,8 @@ import { removeStaleWorkspaces } from './workspace';
 const SWEEP_EVERY_MS = 10 * 60_000;
 // An unwell part is probed again after this long, so a cure needs no restart.
 const PROBE_AGAIN_MS = 30_000;
+// A step runs two suites, or one suite on two stubs.
+const USUAL_RUNS = 2;
 const WARM_UP_CODE =
   'export const sizes = (texts: string[]): number[] => texts.map((t) => t.length);';
 
@@ -63,7 +65,7 @@ class SupervisedSandbox implements Sandbox {
     const jail = new Jail(settings, this.closing.signal);
     const analysisLimits = { ...settings, timeLimitMs: settings.analysisTimeLimitMs };
     this.slots = new Slots(settings.concurrency);
-    this.deno = new DenoRunner(settings.tempDir);
+    this.deno = new DenoRunner(settings);
     this.spares = new Spares(settings, this.closing.signal);
     this.python = new PythonRunner(jail);
     this.typescript = new TypeScriptAnalyser(settings.analysisTimeLimitMs, this.closing.signal);
@@ -73,17 +75,12 @@ class SupervisedSandbox implements Sandbox {
   }
 
   runTests(program: Program, signal?: AbortSignal): Promise<TestRun> {
-    const runner = this.runnerFor(program.language);
-    return this.runLogged(
-      program,
-      signal,
-      (stop) => this.spares.run(program, stop) ?? runner.run(program, this.settings, stop),
-    );
+    return this.runWithin(this.settings.timeLimitMs, program, signal);
   }
 
-  expectRuns(language: Language): void {
+  expectRuns(language: Language, count = USUAL_RUNS): void {
     if (language === 'python' || this.closing.signal.aborted) return;
-    void this.track(this.spares.fill(language));
+    void this.track(this.spares.fill(language, count));
     // A fault here comes again in the real call, which reports it.
     this.typescriptIsWarm ??= this.typescript.checkTypes(WARM_UP_CODE).catch(() => undefined);
   }
@@ -111,8 +108,7 @@ class SupervisedSandbox implements Sandbox {
   ): Promise<MutationResult | undefined> {
     const { language, code } = program;
     const [baseline, mutants] = await Promise.all([
-      // Not on a spare: its time sets the mutants' limit, and theirs includes the start.
-      this.runWithin(this.settings.timeLimitMs, program, signal),
+      this.runTests(program, signal),
       this.analyserFor(language).mutants(language, code),
     ]);
     if (!mutants || passedNames(baseline).length === 0) return undefined;
@@ -151,18 +147,19 @@ class SupervisedSandbox implements Sandbox {
     return language === 'python' ? this.pythonAnalyser : this.typescript;
   }
 
-  private runWithin(timeLimitMs: number, program: Program, signal?: AbortSignal): Promise<TestRun> {
-    const runner = this.runnerFor(program.language);
-    const limits = { ...this.settings, timeLimitMs };
-    return this.runLogged(program, signal, (stop) => runner.run(program, limits, stop));
-  }
-
-  private async runLogged(
-    { language }: Program,
-    signal: AbortSignal | undefined,
-    job: (stop: AbortSignal) => Promise<TestRun>,
+  private async runWithin(
+    timeLimitMs: number,
+    program: Program,
+    signal?: AbortSignal,
   ): Promise<TestRun> {
-    const run = await this.inTurn(signal, job);
+    const { language } = program;
+    const limits = { ...this.settings, timeLimitMs };
+    const run = await this.inTurn(
+      signal,
+      (stop) =>
+        this.spares.run(program, timeLimitMs, stop) ??
+        this.runnerFor(language).run(program, limits, stop),
+    );
     this.logger.debug('Ran tests', { language, outcome: run.outcome, durationMs: run.durationMs });
     return run;
   }

@@ -1,19 +1,27 @@
 import { execFile } from 'node:child_process';
-import { readdir, readFile } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 
-// A process may end between any two reads.
-const read = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
 const numbers = (text: string): number[] => text.split(/\s+/).filter(Boolean).map(Number);
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-async function treeKilobytes(pid: number): Promise<number> {
-  const [status, threads] = await Promise.all([
-    read(`/proc/${pid}/status`),
-    readdir(`/proc/${pid}/task`).catch(() => []),
-  ]);
-  const lists = await Promise.all(threads.map((id) => read(`/proc/${pid}/task/${id}/children`)));
-  const children = await Promise.all([...new Set(lists.flatMap(numbers))].map(treeKilobytes));
+/** A process may end between any two reads. */
+function unlessGone<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}
+
+/** /proc is in memory, so a trip through the thread pool would cost more than the read. */
+function treeKilobytes(pid: number): number {
+  const read = (name: string): string =>
+    unlessGone(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'), '');
+  const status = read('status');
+  const threads = unlessGone(() => readdirSync(`/proc/${pid}/task`), []);
+  const lists = threads.map((id) => read(`task/${id}/children`));
+  const children = [...new Set(lists.flatMap(numbers))].map(treeKilobytes);
   return Number(/^VmRSS:\s*(\d+)/m.exec(status)?.[1] ?? 0) + sum(children);
 }
 

@@ -8,13 +8,20 @@ import type { SandboxSettings } from './settings';
 export type Limits = Pick<SandboxSettings, 'timeLimitMs' | 'memoryLimitMb' | 'outputLimitBytes'>;
 export type LimitHit = 'time-limit' | 'memory-limit' | 'output-limit';
 
+/** For a process that starts early, and prints something once it is ready for its input. */
+export interface LateInput {
+  text: string;
+  /** Counts from when the process has both its input and said that it is ready. */
+  timeLimitMs: number;
+}
+
 export interface Command {
   argv: string[];
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>;
-  /** A promise, which must not reject, lets the process start early: time counts from its end. */
-  input?: string | Promise<string>;
+  /** A promise must not reject. */
+  input?: string | Promise<LateInput>;
   /** A sample costs more the more threads there are, so a large run may take fewer. */
   memoryPollMs?: number;
 }
@@ -92,10 +99,16 @@ export async function supervise(
     }
   };
   let timer: NodeJS.Timeout | undefined;
+  const startClock = (timeLimitMs: number): void => {
+    if (!running) return;
+    started = performance.now();
+    clearTimeout(timer);
+    timer = setTimeout(stopAt, timeLimitMs, 'time-limit');
+  };
   const begin = (text?: string): void => {
     if (!running) return;
     void watchMemory();
-    timer = setTimeout(stopAt, limits.timeLimitMs, 'time-limit');
+    startClock(limits.timeLimitMs);
     child.stdin.end(text);
   };
   signal.addEventListener('abort', kill);
@@ -104,9 +117,11 @@ export async function supervise(
   child.stdin.on('error', () => undefined);
   if (typeof input !== 'object') begin(input);
   else {
-    void input.then((text) => {
-      started = performance.now();
+    const ready = new Promise((resolve) => child.stdout.once('data', resolve));
+    void input.then(async ({ text, timeLimitMs }) => {
       begin(text);
+      await ready;
+      startClock(timeLimitMs);
     });
   }
   child.once('exit', () => {

@@ -79,7 +79,7 @@ export interface FunctionComplexity {
 export interface Sandbox {
   runTests(program: Program, signal?: AbortSignal): Promise<TestRun>;
   /** A hint that runs will follow soon, so that what they need can start now. */
-  expectRuns(language: Language): void;
+  expectRuns(language: Language, count?: number): void;
   stubFor(language: Language, tests: string, kind: StubKind): Promise<string>;
   /** Empty for languages without a type checker. */
   checkTypes(language: Language, code: string): Promise<TypeProblem[]>;

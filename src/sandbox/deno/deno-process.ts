@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import type { Program, TestRun } from '../../domain/ports/sandbox';
 import type { Language } from '../../domain/sparc/language';
 import { newReportPrefix, readReport } from '../report';
-import { type Exit, type Limits, supervise } from '../supervisor';
+import { type Exit, type LateInput, type Limits, supervise } from '../supervisor';
 import { runnerFolder, writeFiles } from '../workspace';
 import { findDeno } from './find-deno';
 import { type Layout, layOut } from './layout';
@@ -37,7 +37,7 @@ export class DenoProcess {
   readonly ended: Promise<unknown>;
   private readonly exit: Promise<Exit>;
   private readonly stop = new AbortController();
-  private giveJob!: (job: string) => void;
+  private giveJob!: (job: LateInput) => void;
 
   /** Starts a process in an empty folder, and ends it once `use` has settled. */
   static async use<T>(
@@ -75,13 +75,13 @@ export class DenoProcess {
       ...flags,
       mainModule(),
     ];
-    const input = new Promise<string>((resolve) => (this.giveJob = resolve));
+    const input = new Promise<LateInput>((resolve) => (this.giveJob = resolve));
     const command = { argv, cwd: join(folder, layout.codeFolder), env: environment(folder), input };
     this.exit = supervise(command, limits, this.stop.signal);
     this.ended = this.exit.catch(() => undefined);
   }
 
-  async run({ code, tests }: Program, signal: AbortSignal): Promise<TestRun> {
+  async run({ code, tests }: Program, timeLimitMs: number, signal: AbortSignal): Promise<TestRun> {
     const { folder, layout } = this;
     const path = (name: string): string => join(folder, name);
     await writeFiles(folder, { [layout.implementation]: code, [layout.tests]: tests });
@@ -89,15 +89,14 @@ export class DenoProcess {
     const abort = (): void => this.stop.abort(signal.reason);
     signal.addEventListener('abort', abort);
     const prefix = newReportPrefix();
-    this.giveJob(
-      JSON.stringify({
-        prefix,
-        entry: url(path(layout.entry)),
-        testsFile: layout.tests,
-        codeFile: layout.implementation,
-        testsFolder: path(layout.testsFolder),
-      }),
-    );
+    const text = JSON.stringify({
+      prefix,
+      entry: url(path(layout.entry)),
+      testsFile: layout.tests,
+      codeFile: layout.implementation,
+      testsFolder: path(layout.testsFolder),
+    });
+    this.giveJob({ text, timeLimitMs });
     const exit = await this.exit.finally(() => signal.removeEventListener('abort', abort));
 
     const hidden = [path(layout.codeFolder), path(layout.testsFolder), folder, runnerFolder('deno')]
@@ -105,6 +104,7 @@ export class DenoProcess {
       .flatMap((name) => [`${name}/`, name]);
     const scrub = (text: string): string =>
       hidden.reduce((rest, name) => rest.replaceAll(name, ''), text);
-    return readReport(exit, { prefix, tests, limits: this.launch.limits, scrub }).run;
+    const limits = { ...this.launch.limits, timeLimitMs };
+    return readReport(exit, { prefix, tests, limits, scrub }).run;
   }
 }

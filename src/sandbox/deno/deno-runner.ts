@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { PartHealth } from '../../domain/ports/health';
 import type { Coverage, Program, TestRun } from '../../domain/ports/sandbox';
+import type { SandboxSettings } from '../settings';
 import { type Limits, supervise } from '../supervisor';
 import type { Runner } from '../toolchain';
 import { inWorkspace } from '../workspace';
@@ -15,21 +16,24 @@ const SMALLEST_PROGRAM: Program = {
 
 /** Runs TypeScript and JavaScript suites in Deno, which denies whatever is not granted. */
 export class DenoRunner implements Runner {
-  constructor(private readonly tempDir: string) {}
+  constructor(private readonly settings: SandboxSettings) {}
 
   run(program: Program, limits: Limits, signal: AbortSignal): Promise<TestRun> {
-    return inWorkspace(this.tempDir, (folder) =>
-      DenoProcess.use(folder, { language: program.language, limits }, (deno) =>
-        deno.run(program, signal),
-      ),
+    // A mutant's limit is too short to start a process in.
+    const timeLimitMs = Math.max(limits.timeLimitMs, this.settings.timeLimitMs);
+    const launch = { language: program.language, limits: { ...limits, timeLimitMs } };
+    return inWorkspace(this.settings.tempDir, (folder) =>
+      DenoProcess.use(folder, launch, (deno) => deno.run(program, limits.timeLimitMs, signal)),
     );
   }
 
   coverage(program: Program, limits: Limits, signal: AbortSignal): Promise<Coverage | undefined> {
-    return inWorkspace(this.tempDir, async (folder) => {
+    return inWorkspace(this.settings.tempDir, async (folder) => {
       const profile = join(folder, 'profile');
       const launch = { language: program.language, limits, flags: [`--coverage=${profile}`] };
-      const run = await DenoProcess.use(folder, launch, (deno) => deno.run(program, signal));
+      const run = await DenoProcess.use(folder, launch, (deno) =>
+        deno.run(program, limits.timeLimitMs, signal),
+      );
       if (run.outcome !== 'finished') return undefined;
       const only = String.raw`--include=/code/implementation\.[jt]s$`;
       const argv = [findDeno(), 'coverage', '--lcov', only, '--exclude=^$', profile];

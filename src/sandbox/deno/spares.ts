@@ -5,17 +5,15 @@ import type { SandboxSettings } from '../settings';
 import { inWorkspace } from '../workspace';
 import { DenoProcess } from './deno-process';
 
-// A step runs two suites, or one suite on two stubs.
-const SPARES = 2;
 // The model's request, and any run that is on its way already, go first.
-const START_AFTER_MS = 300;
+const START_AFTER_MS = 100;
 // Well below the age at which a run's folder counts as left behind.
 const KEPT_MS = 120_000;
 
 interface Spare {
   language: Language;
   /** Set once its process is there. */
-  run?: (program: Program, signal: AbortSignal) => Promise<TestRun>;
+  run?: (program: Program, timeLimitMs: number, signal: AbortSignal) => Promise<TestRun>;
 }
 
 /** Deno processes that are started while the model writes, so that a run need not wait for one. */
@@ -28,19 +26,19 @@ export class Spares {
   ) {}
 
   /** Resolves once the processes that it started are used or gone. */
-  async fill(language: Language): Promise<void> {
+  async fill(language: Language, count: number): Promise<void> {
     const { length } = [...this.spares].filter((spare) => spare.language === language);
-    const kept = Array.from({ length: SPARES - length }, () => this.keep({ language }));
+    const kept = Array.from({ length: count - length }, () => this.keep({ language }));
     // A run that finds no spare starts its own process, and reports whatever is wrong.
     await Promise.allSettled(kept);
   }
 
   /** Undefined when there is no spare. */
-  run(program: Program, signal: AbortSignal): Promise<TestRun> | undefined {
+  run(program: Program, timeLimitMs: number, signal: AbortSignal): Promise<TestRun> | undefined {
     const spare = [...this.spares].find(
       ({ language, run }) => run && language === program.language,
     );
-    return spare?.run?.(program, signal);
+    return spare?.run?.(program, timeLimitMs, signal);
   }
 
   private async keep(spare: Spare): Promise<void> {
@@ -69,8 +67,8 @@ export class Spares {
       const timer = setTimeout(giveUp, KEPT_MS);
       this.closing.addEventListener('abort', giveUp);
       void deno.ended.then(giveUp);
-      spare.run = (program, signal) => {
-        const run = deno.run(program, signal);
+      spare.run = (program, timeLimitMs, signal) => {
+        const run = deno.run(program, timeLimitMs, signal);
         withdraw(run);
         return run;
       };
