@@ -4,6 +4,7 @@ import { createChildTaskActivities } from './child-task-activities';
 import { withReadableFailures } from './failures';
 import { createSparcActivities, type SparcDependencies } from './sparc-activities';
 import { createTaskActivities, type TaskDependencies } from './task-activities';
+import { createWriteBatchActivities } from './write-batches';
 
 export { whileHeartbeating } from './heartbeat';
 export { createWebhookActivities, type WebhookActivityDeps } from './webhook-activities';
@@ -12,8 +13,10 @@ export type ActivityDependencies = TaskDependencies & SparcDependencies;
 
 /** All that a worker registers on the task queue. `own` holds the activities of users' skills. */
 export function createActivities(deps: ActivityDependencies, own: object = {}): object {
+  const forTasks = createTaskActivities(deps);
   const builtIn = {
-    ...createTaskActivities(deps),
+    ...forTasks,
+    ...createWriteBatchActivities(forTasks),
     ...createChildTaskActivities(deps),
     ...createSparcActivities(deps),
     ...createBatchActivities(deps),

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withReadableFailures } from '../../activities/failures';
 import { createTaskActivities } from '../../activities/task-activities';
+import { createWriteBatchActivities } from '../../activities/write-batches';
 import { type Message, type Part, textOf } from '../../src/domain/content';
 import type { Logger, LogLevel } from '../../src/domain/ports/logger';
 import type { Store } from '../../src/domain/ports/store';
@@ -79,6 +80,7 @@ export async function startEngineHarness(options: HarnessOptions = {}) {
   const own = options.activities;
   const activities = withReadableFailures({
     ...createTaskActivities({ store }),
+    ...createWriteBatchActivities(createTaskActivities({ store })),
     ...(typeof own === 'function' ? own({ store, logger }) : own),
   });
   const running: { stop(): Promise<void> }[] = [];

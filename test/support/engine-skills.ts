@@ -40,6 +40,16 @@ export const everyArtifact = defineSkill(async (task) => {
   return undefined;
 });
 
+export const queueing = defineSkill(async (task) => {
+  task.queue.status('One.');
+  task.queue.artifact({ name: 'two', text: '2' });
+  await task.queue.flush();
+  task.queue.status('Three.');
+  await task.artifact({ name: 'four', text: '4' });
+  task.queue.artifact({ name: 'five', text: '5' });
+  throw new Error('Six.');
+});
+
 export const asking = defineSkill(async (task) => {
   const answer = await task.ask('Which colour?', { phase: 'ask' });
   const others = await task.takeMessages();

@@ -183,7 +183,7 @@ describe('an ended task', () => {
     const event = history![Number(named![1]) - 1]!;
     expect(event.workflowTaskCompletedEventAttributes).toBeTruthy();
     expect(history!.map(({ userMetadata }) => String(userMetadata?.summary?.data))).toEqual(
-      expect.arrayContaining(['"Architecture: fixing the interface."', '"pseudocode.md"']),
+      expect.arrayContaining(['"pseudocode.md | Architecture: fixing the interface."']),
     );
     await resetTo(s, failed, event.eventId);
 

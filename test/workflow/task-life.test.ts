@@ -52,6 +52,19 @@ describe('status and artifacts', () => {
     });
   });
 
+  test('queued writes share a step, keep their order, and outlive a failure', async () => {
+    const task = await h.ended((await h.startTask('queueing')).id);
+    const said = (await h.events(task.id)).flatMap((event) => {
+      if (event.kind === 'artifact') return [event.artifact.name];
+      return event.kind === 'status' && event.status.message ? [textOf(event.status.message)] : [];
+    });
+    const failure = 'Task processing failed: Six.';
+    expect(said).toEqual(['Started.', 'One.', 'two', 'Three.', 'four', 'five', failure]);
+    await closedAs(task);
+    const { events } = await h.handle(task).fetchHistory();
+    expect(events!.filter((event) => event.markerRecordedEventAttributes)).toHaveLength(4);
+  });
+
   test('a request of megabytes does not enter the history', async () => {
     const text = 'x'.repeat(3_000_000);
     const started = await h.startTask('echo', {

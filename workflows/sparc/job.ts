@@ -97,14 +97,17 @@ export class Job {
     this.workspace = Object.fromEntries(kept);
   }
 
+  /** Like `publish`, it is stored with the other writes before the next slow step or question. */
   say(step: string, text: string, labels?: TaskLabels): Promise<void> {
-    return this.task.status(text, { phase: this.phase, step, ...labels });
+    this.task.queue.status(text, { phase: this.phase, step, ...labels });
+    return Promise.resolve();
   }
 
-  async publish(name: string, hash: string): Promise<void> {
+  publish(name: string, hash: string): Promise<void> {
     const as = name === EVIDENCE_FILE ? 'data' : 'text';
-    await this.task.artifact({ ...artifactHeader(name), hash, as });
+    this.task.queue.artifact({ ...artifactHeader(name), hash, as });
     this.workspace[name] = hash;
+    return Promise.resolve();
   }
 
   /** Whether the caller has sent tests since refinement froze its own. */

@@ -6,7 +6,7 @@ import type { Phase } from '../../src/domain/sparc/phases';
 import { repoWork } from '../repo/phases';
 import { RepoJob } from '../repo/repo-job';
 import { causeOf, defineSkill, type TaskContext } from '../task';
-import { quick, slow } from './activities';
+import { flushBeforeSlowSteps, quick, slow } from './activities';
 import { publishBlankEvidence } from './blank-evidence';
 import { complete, specify, writeDocument } from './documents';
 import { Job } from './job';
@@ -20,7 +20,8 @@ const SPARC: Record<Phase, PhaseWork> = {
   specification: specify,
   pseudocode: (job) => writeDocument(job, 'pseudocode'),
   architecture: (job) => writeDocument(job, 'architecture'),
-  refinement: refine,
+  // Its first step only reads. After a Reset a write must come first, to name the artifacts that stay.
+  refinement: (job) => job.task.queue.flush().then(() => refine(job)),
   completion: complete,
 };
 
@@ -32,6 +33,7 @@ function workFor(deliverable: Deliverable): Record<Phase, PhaseWork> {
 
 export const sparcTask = defineSkill<SparcOptions>(async (task) => {
   const steering = new Steering();
+  flushBeforeSlowSteps(task);
   const job = await openJob(task).catch((error: unknown) => fail(task, error));
   const artifacts = new StandingArtifacts(job);
   try {

@@ -25,7 +25,7 @@ export class StandingArtifacts {
   /** Returns whether the store holds evidence that is not the job's. */
   async restore(): Promise<boolean> {
     const { job } = this;
-    const stored = await quick.listArtifacts();
+    const stored = await this.listStored();
     for (const [name, hash] of Object.entries(job.workspace)) {
       if (stored[name] !== hash) await job.publish(name, hash);
     }
@@ -37,8 +37,13 @@ export class StandingArtifacts {
       await job.task.artifact({ ...artifactHeader(name), text: WITHDRAWN });
     }
     if (stale.includes(EVIDENCE_FILE)) await this.withdrawEvidence();
-    if (stale.length > 0) this.withdrawn = await quick.listArtifacts();
+    if (stale.length > 0) this.withdrawn = await this.listStored();
     return isForeign(EVIDENCE_FILE);
+  }
+
+  private async listStored(): Promise<Record<string, string>> {
+    await this.job.task.queue.flush();
+    return quick.listArtifacts();
   }
 
   private async withdrawEvidence(): Promise<void> {

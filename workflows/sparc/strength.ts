@@ -40,6 +40,7 @@ export async function besideStrength<T>(job: Job, work: () => Promise<T>): Promi
     await measure(job, bench);
     await bench.publishEvidence('tested-code');
     postponed.delete(job);
+    await job.task.queue.flush();
   };
   const [worked, measured] = await Promise.allSettled([work(), addToEvidence()]);
   if (worked.status === 'rejected') throw worked.reason;

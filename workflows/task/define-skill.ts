@@ -71,6 +71,7 @@ export function defineSkill<Options = JsonObject>(
       wanted = { state: 'completed', text: text || 'Done.' };
     } catch (error) {
       if (error instanceof ContinueAsNew && !work.consideredCancelled) {
+        await task.flush();
         await task.journal.idle();
         throw error;
       }
@@ -103,6 +104,11 @@ function contextOf<Options>(
     status: (text, labels) => mayGoUnawaited(task.status(text, labels)),
     record: (text, labels) => mayGoUnawaited(task.record(text, labels)),
     artifact: (artifact) => mayGoUnawaited(task.artifact({ ...artifact })),
+    queue: {
+      status: (text, labels) => task.queueStatus(text, labels),
+      artifact: (artifact) => task.queueArtifact({ ...artifact }),
+      flush: () => mayGoUnawaited(task.flush()),
+    },
     ask: (question, labels) =>
       task.askUntil(question, () => false, labels) as Promise<ReceivedMessage>,
     askUntil: (question, interrupted, labels) => task.askUntil(question, interrupted, labels),

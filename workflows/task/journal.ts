@@ -4,6 +4,7 @@ import {
   proxyLocalActivities,
 } from '@temporalio/workflow';
 import type { TaskActivities } from '../../activities/task-activities';
+import type { WriteBatchActivities } from '../../activities/write-batches';
 import type { Ending, Receipt, TaskWrite } from '../../src/domain/task-writes';
 import { STORE_STEP } from './activity-options';
 import { summaryOf } from './operator-display';
@@ -43,11 +44,17 @@ export class Journal {
     });
   }
 
-  write(write: TaskWrite): Promise<Receipt> {
+  write(writes: TaskWrite[]): Promise<Receipt> {
     return this.call(async (carry) => {
-      const named = proxyLocalActivities<TaskActivities>({ ...OPTIONS, summary: summaryOf(write) });
-      const receipt = await named.writeToTask(write, carry);
-      if (write.kind === 'artifact') this.published.add(write.artifact.name);
+      const options = { ...OPTIONS, summary: summaryOf(writes) };
+      const named = proxyLocalActivities<TaskActivities & WriteBatchActivities>(options);
+      const [first, second] = writes;
+      const receipt = await (first && !second
+        ? named.writeToTask(first, carry)
+        : named.writeAllToTask(writes, carry));
+      for (const write of writes) {
+        if (write.kind === 'artifact') this.published.add(write.artifact.name);
+      }
       return receipt;
     });
   }

@@ -5,6 +5,8 @@ import type { LiveStatus } from '../../src/domain/workflow-contract';
 
 const MAX_LABELS = 20;
 const SUMMARY_BYTES = 80;
+// Temporal allows a summary 400 bytes.
+const WRITES_NAMED = 4;
 /** Text in which Markdown finds no link, image or HTML. */
 const PLAIN = /^(?!.*www\.)[\w ,:;.'"()…-]*$/i;
 
@@ -28,8 +30,12 @@ function inWords(value: unknown): string {
     : JSON.stringify(value);
 }
 
-/** Names a write in the timeline, which then reads as the task's log. */
-export function summaryOf(write: TaskWrite): string {
+/** Names writes in the timeline, which then reads as the task's log. */
+export function summaryOf(writes: TaskWrite[]): string {
+  return writes.slice(-WRITES_NAMED).map(titleOf).join(' | ');
+}
+
+function titleOf(write: TaskWrite): string {
   const text = write.kind === 'artifact' ? String(write.artifact.name) : write.text;
   const quoted = asMarkdownText(text, SUMMARY_BYTES);
   const bare = quoted.slice(1, -1);

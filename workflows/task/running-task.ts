@@ -25,6 +25,8 @@ export class RunningTask {
   private metrics?: TaskMetrics;
   private heldBackText?: string;
   private isOutgrown = false;
+  private readonly queued: TaskWrite[] = [];
+  private flushing?: Promise<void>;
   private readonly counts = new Map<string, number>();
   private readonly questions = new Turns();
 
@@ -68,6 +70,11 @@ export class RunningTask {
   }
 
   async status(text: string, labels?: TaskLabels): Promise<void> {
+    this.queueStatus(text, labels);
+    await this.send();
+  }
+
+  queueStatus(text: string, labels?: TaskLabels): void {
     this.note({ labels });
     const { phase } = this.labels;
     if (phase !== undefined && phase !== this.phaseStart?.phase) {
@@ -75,20 +82,33 @@ export class RunningTask {
       this.phaseStart = { phase, eventId: workflowInfo().historyLength + 1 };
     }
     if (this.inbox.openQuestion !== undefined) this.heldBackText = text;
-    else await this.write(this.statusWrite(`status-${this.next('status')}`, 'working', text));
+    else this.queue(this.statusWrite(`status-${this.next('status')}`, 'working', text));
   }
 
   async record(text: string, labels?: TaskLabels): Promise<void> {
     const name = `record-${this.next('record')}`;
-    await Promise.all([
-      this.write({ kind: 'record', name, text: String(text) }),
-      this.status(text, labels),
-    ]);
+    this.queue({ kind: 'record', name, text: String(text) });
+    await this.status(text, labels);
   }
 
   async artifact(artifact: NewArtifact): Promise<void> {
+    this.queueArtifact(artifact);
+    await this.send();
+  }
+
+  queueArtifact(artifact: NewArtifact): void {
     const series = `artifact-${artifact.name}`;
-    await this.write({ kind: 'artifact', name: `${series}-${this.next(series)}`, artifact });
+    this.queue({ kind: 'artifact', name: `${series}-${this.next(series)}`, artifact });
+  }
+
+  /** Steps that start side by side share one flush, and so keep their order. */
+  flush(): Promise<void> {
+    if (this.queued.length > 0) {
+      const flushing = (this.flushing = this.send().finally(() => {
+        if (this.flushing === flushing) this.flushing = undefined;
+      }));
+    }
+    return this.flushing ?? Promise.resolve();
   }
 
   /** A task has one open question at a time, so a second waits for the first. */
@@ -102,7 +122,8 @@ export class RunningTask {
       this.note({ labels });
       this.inbox.openQuestion = number;
       try {
-        await this.write(this.statusWrite(questionName(number), 'input-required', question));
+        this.queue(this.statusWrite(questionName(number), 'input-required', question));
+        await this.send();
         await condition(() => this.inbox.hasAnswer() || interrupted());
         return this.inbox.takeAnswer();
       } finally {
@@ -115,7 +136,7 @@ export class RunningTask {
   async end(asked: Ending): Promise<Ending> {
     const wanted = this.isOutgrown ? OUTGROWN : asked;
     const write = this.statusWrite('end', wanted.state, wanted.text);
-    const ending = (await this.journal.write(write)).ended ?? wanted;
+    const ending = (await this.journal.write([...this.queued.splice(0), write])).ended ?? wanted;
     this.show({ ...write, ...ending });
     return ending;
   }
@@ -129,14 +150,21 @@ export class RunningTask {
       await CancellationScope.nonCancellable(() => this.status(text));
   }
 
-  private async write(write: TaskWrite): Promise<void> {
+  private queue(write: TaskWrite): void {
     // A skill that tidies up after a cancel may still write, from a non-cancellable scope.
     if (CancellationScope.current().consideredCancelled) {
       throw new CancelledFailure('The task was canceled.');
     }
-    const { ended } = await this.journal.write(write);
+    this.queued.push(write);
+  }
+
+  private async send(): Promise<void> {
+    const writes = this.queued.splice(0);
+    if (writes.length === 0) return;
+    const { ended } = await this.journal.write(writes);
     if (ended) throw new CancelledFailure('The task has ended.');
-    if (write.kind === 'status') this.show(write);
+    const status = writes.findLast((write) => write.kind === 'status');
+    if (status) this.show(status);
   }
 
   private statusWrite(name: string, state: TaskState, text: string): StatusWrite {

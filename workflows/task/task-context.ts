@@ -27,6 +27,16 @@ export interface TaskContext<Options = JsonObject> extends TaskInput<Options> {
   /** Publishes an artifact. */
   artifact(artifact: NewArtifact): Promise<void>;
 
+  /**
+   * Keeps a status or an artifact back until the next write or `flush`, which stores them all, in
+   * order, in one step. Flush before anything slow, or callers see them late.
+   */
+  readonly queue: {
+    status(text: string, labels?: TaskLabels): void;
+    artifact(artifact: NewArtifact): void;
+    flush(): Promise<void>;
+  };
+
   /** Waits in `input-required`, at no cost, for the first message that arrives after the question. */
   ask(question: string, labels?: TaskLabels): Promise<ReceivedMessage>;
 
