@@ -12,7 +12,7 @@ import type { MainServer } from '../rig';
 
 const MODEL_CALL_MS = 1000;
 const MOST_CALLS = 12;
-const WARM_UP_TASKS = 2;
+const WARM_UP_TASKS = 4;
 const TASKS = 3;
 
 const REPLIES = {
