@@ -8,6 +8,7 @@ import { createMemoryActivities, type MemoryActivities } from './sparc/memory';
 import { createPreparationActivities, type PreparationActivities } from './sparc/preparation';
 import { createSteeringActivities, type SteeringActivities } from './sparc/steering';
 import { createTrialActivities, type TrialActivities } from './sparc/trials';
+import { createWitnessActivities, type WitnessActivities } from './sparc/witnesses';
 
 export type { SparcDependencies };
 
@@ -16,6 +17,7 @@ export type SparcActivities = PreparationActivities &
   DocumentActivities &
   FreezingActivities &
   TrialActivities &
+  WitnessActivities &
   EvidenceActivities &
   SteeringActivities &
   MemoryActivities &
@@ -28,6 +30,7 @@ export function createSparcActivities(dependencies: SparcDependencies): SparcAct
     ...createDocumentActivities(dependencies),
     ...createFreezingActivities(dependencies),
     ...createTrialActivities(dependencies),
+    ...createWitnessActivities(dependencies),
     ...createEvidenceActivities(dependencies),
     ...createSteeringActivities(dependencies),
     ...createMemoryActivities(dependencies),

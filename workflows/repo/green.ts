@@ -1,8 +1,11 @@
 import type { RepoTrial } from '../../activities/repo/trials';
+import { DEFAULT_CANDIDATES } from '../../src/domain/sparc/options';
 import { slow } from '../sparc/activities';
 import { ref } from '../sparc/job';
 import type { RepoBench } from './bench';
 import type { RepoJob } from './repo-job';
+
+const candidatesOf = ({ options }: RepoJob): number => options.candidates ?? DEFAULT_CANDIDATES;
 
 /** Draws changes and repairs them, until one is green. */
 export class Green {
@@ -24,7 +27,7 @@ export class Green {
 
   async run(): Promise<void> {
     const { job, bench } = this;
-    for (let candidate = 1; candidate <= job.options.candidates; candidate++) {
+    for (let candidate = 1; candidate <= candidatesOf(job); candidate++) {
       let trial = await this.draw(candidate);
       while (trial && !this.stalled && this.mayRepair(trial)) trial = await this.repair(trial);
       if (trial?.distance === 0) return;
@@ -102,7 +105,7 @@ export class Green {
 
 export async function writeUntested(job: RepoJob, bench: RepoBench): Promise<void> {
   let rejected: string | undefined;
-  for (let draw = 0; draw < job.options.candidates; draw++) {
+  for (let draw = 0; draw < candidatesOf(job); draw++) {
     await job.say('green', 'Writing the change, without tests.');
     const { content, problem } = await job.write(
       { step: 'green', draw: draw + job.variation, rejected },

@@ -1,3 +1,4 @@
+import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { quick } from './activities';
 import { ref, type Job } from './job';
 import { besideStrength } from './strength';
@@ -7,19 +8,24 @@ export async function specify(job: Job): Promise<void> {
   const name = 'specification.md';
   await job.say('specification', 'Specification: splitting the request into requirements.');
   const { content: draft } = await job.draft({ step: 'specification' }, { streamTo: name });
-  const groups = await quick.splitRequirements(job.prepared.brief, draft);
+  const { brief, model } = job.prepared;
+  // A local model makes them in turn, and has little to add about one function.
+  const analyses = model.takesPrefix && brief.size === 'small' ? [] : await analyse(job, draft);
 
+  const hash = await quick.mergeRequirements(brief, draft, analyses);
+  await job.publish(name, hash);
+  await quick.rememberSpecification(hash);
+}
+
+async function analyse(job: Job, draft: TextRef): Promise<{ label: string; text: TextRef }[]> {
+  const groups = await quick.splitRequirements(job.prepared.brief, draft);
   const labels = groups.map(({ label }) => label).join(' and ');
   await job.say('analysis', `Specification: analysing ${labels}.`);
-  const analyses = await job.each(groups, async ({ label, requirements }) => {
+  return job.each(groups, async ({ label, requirements }) => {
     const summary = `analysis of ${label}`;
     const { content } = await job.draft({ step: 'analysis', requirements }, { summary });
     return { label, text: content };
   });
-
-  const hash = await quick.mergeRequirements(job.prepared.brief, draft, analyses);
-  await job.publish(name, hash);
-  await quick.rememberSpecification(hash);
 }
 
 const ANNOUNCEMENTS = {

@@ -1,8 +1,10 @@
 import type { StoredDraft } from '../../activities/sparc/drafting';
+import { DEFAULT_CANDIDATES, LOCAL_MODEL_CANDIDATES } from '../../src/domain/sparc/options';
 import { isGreen, type Trial } from '../../src/domain/sparc/trial';
 import { report, type Bench } from './bench';
 import type { Job } from './job';
 import { Repairs } from './repairs';
+import { hearWitnesses } from './witnesses';
 
 const MOST_DRAWN_AHEAD = 3;
 const CONTESTED =
@@ -24,7 +26,9 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
       continue;
     }
     const trial = await tryOut(job, bench, candidate, content.hash);
-    let result = trial && (await repairs.whileGaining(trial));
+    const heard = trial && (await hearWitnesses(job, bench, trial));
+    if (heard === 'deadlock') break;
+    let result = heard ?? (trial && (await repairs.whileGaining(trial)));
     if (doubted && !(result && isGreen(result))) {
       result = await repairs.whileGaining(doubted, { unsupported: true });
       doubted = undefined;
@@ -39,6 +43,11 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
   if (isGreen(last)) return accept(job, bench, repairs, last);
   const doubt = repairs.standingOf(bench.best) === 'contested' ? CONTESTED : '';
   throw new Error(`no candidate passed the tests; in the best, ${bench.best.headline}${doubt}`);
+}
+
+function mostCandidates({ options, prepared }: Job): number {
+  const fitting = prepared.model.takesPrefix ? LOCAL_MODEL_CANDIDATES : DEFAULT_CANDIDATES;
+  return options.candidates ?? fitting;
 }
 
 /** A twin is not run: that would cost time, and give flaky code another chance. */
@@ -67,7 +76,7 @@ async function* candidates(
   bench: Bench,
   drawAlone: () => boolean,
 ): AsyncGenerator<[number, StoredDraft]> {
-  const total = job.options.candidates;
+  const total = mostCandidates(job);
   for (let next = 1; next <= total;) {
     const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, total - next + 1, job.meter.callsLeft - 3);
     const length = next === 1 || drawAlone() ? 1 : Math.max(1, ahead);
@@ -104,7 +113,7 @@ async function accept(job: Job, bench: Bench, repairs: Repairs, passing: Trial):
 
 export async function writeUntested(job: Job, bench: Bench): Promise<void> {
   let unusable: string | undefined;
-  for (let draw = 0; draw < job.options.candidates; draw++) {
+  for (let draw = 0; draw < mostCandidates(job); draw++) {
     await job.say('green', 'Writing the code, without tests.');
     const { content, problem } = await job.draft(
       { step: 'green', draw: draw + job.variation, tests: [] },

@@ -14,12 +14,17 @@ export class Repairs {
   /** For each candidate, the failure that a repair obeyed with nothing else to support it. */
   private readonly obeyed = new Map<number, string | undefined>();
   /** A model that could not use one failure report is better asked for fresh candidates first. */
-  private stalled = false;
+  private stalled: boolean;
+  /** It hardly repairs, and most often bends right code to a test of its own. */
+  private readonly isSmallModel: boolean;
 
   constructor(
     private readonly job: Job,
     private readonly bench: Bench,
-  ) {}
+  ) {
+    this.isSmallModel = job.prepared.model.takesPrefix;
+    this.stalled = this.isSmallModel;
+  }
 
   standingOf(trial: Trial): Standing {
     return standingOfFailures(trial, this.bench.candidates);
@@ -38,7 +43,11 @@ export class Repairs {
 
   async untilSpent(start: Trial): Promise<Trial> {
     let trial = start;
-    while (this.mayRepair(trial, true)) trial = await this.once(trial, isBetter);
+    while (this.mayRepair(trial, !this.isSmallModel)) {
+      const next = await this.once(trial, isBetter);
+      if (next === trial && this.isSmallModel) break;
+      trial = next;
+    }
     return trial;
   }
 

@@ -1,7 +1,6 @@
 import type { JsonObject } from '../../domain/json';
 import {
   DEFAULT_BUDGET,
-  DEFAULT_CANDIDATES,
   DEFAULT_REPAIR_ROUNDS,
   type MemoryOptions,
   type SparcOptions,
@@ -22,7 +21,7 @@ export function workflowOptions(type: AgentType, options: TaskOptions, route: Ro
     language: options.language,
     approve: PHASES.filter((phase) => options.approve?.includes(phase)),
     onFailure: options.onFailure ?? 'fail',
-    candidates: options.candidates ?? DEFAULT_CANDIDATES,
+    candidates: options.candidates,
     repairRounds: options.repairRounds ?? DEFAULT_REPAIR_ROUNDS,
     budget: { ...DEFAULT_BUDGET, ...options.budget },
     repo: options.repo,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { TestOutline } from '../../domain/ports/author';
 import { codeFiles } from '../../domain/sparc/artifacts';
 import { groundsInDelivery, type OutlinedFile } from '../../domain/sparc/disputes';
-import type { SuiteKind } from '../../domain/sparc/evidence';
+import type { Dispute, SuiteKind } from '../../domain/sparc/evidence';
 import { disputeAllowance, maySetAside, type RedProof } from '../../domain/sparc/gates';
 import type { TestRunner } from '../../verification';
 import { checkFile, sha256, type Check } from './delivered-files';
@@ -19,16 +19,20 @@ export function checkDisputes(
   outlines: TestOutline[],
   proof: RedProof,
   others: OutlinedSuite[],
+  outvoted: Dispute[],
 ): Check[] {
   if (disputed.length === 0) return [];
   const grounds = new Map(
-    groundsInDelivery(outlines, proof, others).map(({ test, reason }) => [test, reason]),
+    [...outvoted, ...groundsInDelivery(outlines, proof, others)].map(({ test, reason }) => [
+      test,
+      reason,
+    ]),
   );
   const checks = disputed.map((name): Check => {
     const reason = grounds.get(name);
     if (reason) return { result: 'ok', text: `"${name}" is set aside: ${reason}` };
     return wrong(
-      `"${name}" is set aside, but it is sound and no example or caller's test contradicts it`,
+      `"${name}" is set aside, but it is sound and no example or caller's test contradicts it, and no two witnesses do`,
     );
   });
   const total = proof.tests.length;

@@ -8,6 +8,7 @@ import { messageOf, UsageError } from '../failures';
 import { readDelivered } from './delivered-files';
 
 const hash = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256');
+const hashedFile = z.object({ file: z.string(), sha256: hash });
 const kind = z.enum(SUITE_KINDS);
 
 const EVIDENCE = z.object({
@@ -22,7 +23,7 @@ const EVIDENCE = z.object({
     'failed',
   ]),
   basis: z.enum([...SUITE_KINDS, 'none']),
-  code: z.object({ file: z.string(), sha256: hash }).optional(),
+  code: hashedFile.optional(),
   suites: z.array(
     z.object({
       suite: kind,
@@ -45,7 +46,9 @@ const EVIDENCE = z.object({
       failed: z.number(),
     }),
   ),
-  disputed: z.array(z.object({ test: z.string(), reason: z.string() })),
+  disputed: z.array(
+    z.object({ test: z.string(), reason: z.string(), witnesses: z.array(hashedFile).optional() }),
+  ),
   notVerified: z.array(z.string()),
 });
 

@@ -6,6 +6,7 @@ import type { TestRunner } from '../../verification';
 import type { Check } from './delivered-files';
 import { checkDisputes, type OutlinedSuite } from './disputes';
 import type { Claims } from './evidence-file';
+import { groundsFromWitnesses, type ProvenSuite } from './witnesses';
 
 const NAMES_SHOWN = 5;
 
@@ -13,16 +14,26 @@ export interface Replay {
   /** The suite as these runs found it. */
   found: EvidenceSuite;
   checks: Check[];
+  proven: ProvenSuite;
 }
 
 type ClaimedSuite = Claims['suites'][number];
+
+interface Delivered {
+  tests: string;
+  code?: string;
+  others: OutlinedSuite[];
+  /** The files that were replayed before this one. */
+  stronger: ProvenSuite[];
+  witnesses: string[];
+}
 
 /** Runs one test file on both stubs and on the delivered code, and holds the results to the claims. */
 export async function replaySuite(
   runner: TestRunner,
   claims: Claims,
   suite: ClaimedSuite,
-  { tests, code, others }: { tests: string; code?: string; others: OutlinedSuite[] },
+  { tests, code, others, stronger, witnesses }: Delivered,
 ): Promise<Replay> {
   const { language } = claims;
   const checks: Check[] = [];
@@ -70,11 +81,16 @@ export async function replaySuite(
   else say('ok', `red: ${counted.size} of ${proof.tests.length} tests fail on a stub`);
 
   const disputed = isGenerated ? claims.disputed.map(({ test }) => test) : [];
-  for (const { result, text } of checkDisputes(disputed, outlines, proof, others))
+  const proven = { tests, proof };
+  const outvoted = isGenerated
+    ? await groundsFromWitnesses(runner, claims, witnesses, proven, stronger)
+    : [];
+  for (const { result, text } of checkDisputes(disputed, outlines, proof, others, outvoted))
     say(result, text);
   const replay = (met: boolean): Replay => ({
     found: { ...suite, counted: proof.counted, met },
     checks,
+    proven,
   });
   if (code === undefined) return replay(false);
 

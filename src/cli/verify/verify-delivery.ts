@@ -24,7 +24,11 @@ export async function verifyDelivery(folder: string, runner: TestRunner): Promis
     suite,
     ...checkFile(folder, suite.file, [suite.testsSha256]),
   }));
-  const checks = [...(code ? [code] : []), ...suites].map(({ check }) => check);
+  const named = claims.disputed.flatMap(({ witnesses = [] }) => witnesses);
+  const witnesses = [...new Map(named.map(({ file, sha256 }) => [file, sha256]))].map(
+    ([file, sha256]) => checkFile(folder, file, [sha256]),
+  );
+  const checks = [...(code ? [code] : []), ...suites, ...witnesses].map(({ check }) => check);
   checks.push(...checkGreenCode(folder, claims));
   const holds = (): boolean => checks.every(({ result }) => result !== 'wrong');
 
@@ -36,14 +40,25 @@ export async function verifyDelivery(folder: string, runner: TestRunner): Promis
       tests: runner.outlineTests(claims.language, text),
     }));
     const replays: Replay[] = [];
-    for (const { suite, text = '' } of suites) {
+    const isGenerated = ({ suite }: (typeof suites)[number]): boolean =>
+      suite.suite === 'generated-tests';
+    // The generated tests go last: a witness against them must pass all the others.
+    for (const { suite, text = '' } of suites.toSorted(
+      (a, b) => +isGenerated(a) - +isGenerated(b),
+    )) {
       const others = outlined.filter(({ file }) => file !== suite.file);
       replays.push(
-        await replaySuite(runner, claims, suite, { tests: text, code: code?.text, others }),
+        await replaySuite(runner, claims, suite, {
+          tests: text,
+          code: code?.text,
+          others,
+          stronger: replays.map(({ proven }) => proven),
+          witnesses: witnesses.flatMap((witness) => witness.text ?? []),
+        }),
       );
     }
     checks.push(...replays.flatMap((replay) => replay.checks));
-    const generated = suites.find(({ suite }) => suite.suite === 'generated-tests');
+    const generated = suites.find(isGenerated);
     checks.push(...checkUndisputedCopy(folder, claims, generated?.text, runner));
     const objection = objectionToVerdict(
       claims,

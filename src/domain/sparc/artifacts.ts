@@ -26,6 +26,11 @@ export function codeFiles(language: Language): CodeFiles {
   };
 }
 
+/** A candidate that is delivered because it agrees with another against a generated test. */
+export function witnessFile(language: Language, number: number): string {
+  return `witness_${number}.${EXTENSIONS[language]}`;
+}
+
 export function isCallerTest(name: string): boolean {
   return /\.test\.[jt]s$|^test_.*\.py$/i.test(name);
 }
@@ -60,5 +65,6 @@ export function artifactHeader(name: string): ArtifactHeader {
   if (DOCUMENTS.has(name)) return header('text/markdown', phase);
   if (name === EVIDENCE_FILE) return header('application/json', 'evidence');
   if (name === PATCH_FILE) return header('text/x-diff', 'patch');
+  if (/^witness_\d\.\w+$/.test(name)) return header('text/plain', phase);
   return header('text/plain', /^(?:final_)?implementation\.\w+$/.test(name) ? 'code' : 'test');
 }

@@ -60,7 +60,7 @@ function disputesByEvidence(tests: TestOutline[], stronger: SourcedCheck[]): Dis
   });
 }
 
-/** Every generated test that may be set aside, with its reason. There are no other grounds. */
+/** Every generated test that may be set aside before there is code, with its reason. */
 export function groundsForDispute(
   generated: TestOutline[],
   { broken = [] }: RedProof,

@@ -40,6 +40,8 @@ export interface EvidenceSuite {
 export interface Dispute {
   test: string;
   reason: string;
+  /** The two delivered programs that agree against the test, where that is the ground. */
+  witnesses?: { file: string; sha256: string }[];
 }
 
 export interface Strength {

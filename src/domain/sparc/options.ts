@@ -37,7 +37,8 @@ export interface SparcOptions {
   language?: Language;
   approve: Phase[];
   onFailure: 'fail' | 'pause';
-  candidates: number;
+  /** Absent: as many as suit the model. */
+  candidates?: number;
   repairRounds: number;
   budget: Budget;
   memory?: MemoryOptions;
@@ -51,6 +52,8 @@ export interface SparcOptions {
 }
 
 export const DEFAULT_CANDIDATES = 8;
+/** Its draws cost no money, and pay better than its repairs. */
+export const LOCAL_MODEL_CANDIDATES = 12;
 export const DEFAULT_REPAIR_ROUNDS = 3;
 export const DEFAULT_BUDGET: Budget = { maxModelCalls: 60, maxTokens: 400_000, maxSeconds: 3600 };
 

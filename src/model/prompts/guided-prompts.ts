@@ -72,8 +72,8 @@ function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided 
       return numberedList(paragraphs(earlierCodeOf(brief), 'List the faults in the code.'), 5);
     case 'specification':
       return numberedList(
-        `Do not write code yet. List the requirements in ${small ? 'two or three' : 'up to ten'} short numbered sentences.`,
-        small ? 3 : 10,
+        `Do not write code yet. List the requirements in ${small ? 'two' : 'up to ten'} short numbered sentences.`,
+        small ? 2 : 10,
       );
     case 'analysis':
       return {
@@ -84,8 +84,8 @@ function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided 
       };
     case 'pseudocode':
       return numberedList(
-        `Describe the algorithm in at most ${small ? 'four' : 'ten'} short numbered steps. No code.`,
-        small ? 4 : 10,
+        `Describe the algorithm in at most ${small ? 'three' : 'ten'} short numbered steps. No code.`,
+        small ? 3 : 10,
         '# Pseudocode\n\n',
       );
     case 'architecture':
@@ -97,6 +97,8 @@ function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided 
         ...code(paragraphs(earlierCodeOf(brief), 'Write the code.'), brief, subject),
         // A small model's own documents can mislead it, so only the first candidate follows them.
         bare: assignment.draw > 0 && small,
+        // The second then has a prompt of its own, and so a best guess of its own.
+        temperature: temperatureFor(small && assignment.draw === 1 ? 0 : assignment.draw),
       };
     case 'repair': {
       const text = paragraphs(shown(assignment.code), assignment.failures, 'Fix the code.');

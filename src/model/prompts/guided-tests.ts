@@ -5,7 +5,8 @@ import { fence } from './background';
 import type { Guided } from './guided-prompts';
 import { testHeader } from './instructions';
 import type { Subject } from './subject';
-import { sureChecks } from './sure-checks';
+import { MOST_CHECKS, ratedChecks, sureChecks } from './sure-checks';
+import { typeTests } from './type-tests';
 
 const FENCE = '```';
 
@@ -23,16 +24,23 @@ function assertionList(language: Language, name: string, examples: Check[]): Gui
   const given = examples.slice(0, 2).map((example) => `${assertion(language, example)}\n`);
   const opening = language === 'python' ? 'assert ' : 'assert.deepStrictEqual(';
   return {
-    text: 'Write ten different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.',
+    text: 'Write eight different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.',
     prefix: `${FENCE}${language}\n${given.join('')}${opening}${name}(`,
     stop: [FENCE, '\n\n'],
-    maxTokens: 240,
+    maxTokens: 180,
     // A greedy list repeats one input.
     temperature: 0.7,
     withConfidence: true,
     bare: true,
-    finish: (reply, confidence) =>
-      fence(examplesAsTests(language, sureChecks(language, reply, confidence, examples))),
+    finish(reply, confidence) {
+      const rated = ratedChecks(language, reply, confidence, examples);
+      const sure = sureChecks(rated);
+      const doubtful = rated.filter((check) => !sure.includes(check));
+      const others = typeTests(language, doubtful, examples).slice(0, MOST_CHECKS - sure.length);
+      const start =
+        sure.length > 0 ? examplesAsTests(language, sure) : `${testHeader(language, [name])}\n`;
+      return fence(start + others.join(''));
+    },
   };
 }
 

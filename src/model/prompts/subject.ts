@@ -34,7 +34,9 @@ function requestedNames({ language, request, callerTests, earlierCode }: Brief):
 }
 
 function parametersIn(request: string, name: string | undefined): string | undefined {
-  const calls = request.matchAll(/(?<![\w$])([\w$]+)\(([A-Za-z_]\w*(?:, ?[A-Za-z_]\w*)*)\)/g);
+  const calls = request.matchAll(
+    /(?<![\w$])([\w$]+)(?: = )?\(([A-Za-z_]\w*(?:, ?[A-Za-z_]\w*)*)\)/g,
+  );
   const [, , parameters] = [...calls].find(([, callee]) => callee === name) ?? [];
   return /\b(?:true|false|null|undefined|NaN)\b/.test(parameters ?? '') ? undefined : parameters;
 }

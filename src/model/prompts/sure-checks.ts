@@ -8,7 +8,7 @@ const SURE = 0.96;
 const LIKELY = 0.8;
 const FEWEST = 2;
 // Each further check is one more chance of a wrong one, which no right code can pass.
-const MOST = 4;
+export const MOST_CHECKS = 4;
 
 const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
 
@@ -24,18 +24,23 @@ function endOfCall(line: string): number {
   return masked.search(/(?<=\))\s*(?:,|==)(?![^]*==)/) + 1;
 }
 
+export interface RatedCheck extends Check {
+  /** With which the model gave the expected value. */
+  probability: number;
+}
+
 /**
- * The new checks in a list of one-line assertions whose expected value the model was sure of.
- * A repeated call counts only once, since the model is always sure of what it copies.
+ * The new checks in a list of one-line assertions. A repeated call counts only once, since the
+ * model is always sure of what it copies.
  */
-export function sureChecks(
+export function ratedChecks(
   language: Language,
   reply: string,
   confidence: TokenConfidence[],
   examples: Check[],
-): Check[] {
+): RatedCheck[] {
   const seen = new Set(examples.map(({ call }) => call));
-  const rated: { check: Check; probability: number }[] = [];
+  const rated: RatedCheck[] = [];
   for (const { 0: line, index } of reply.matchAll(/^.+$/gm)) {
     const check = checkIn(language, line);
     if (!check || seen.has(check.call)) continue;
@@ -44,11 +49,15 @@ export function sureChecks(
     const probability = confidence
       .filter(({ end }) => end > from && end <= to)
       .reduce((product, token) => product * token.probability, 1);
-    rated.push({ check, probability });
+    rated.push({ ...check, probability });
   }
+  return rated;
+}
+
+/** Those whose expected value the model was sure of. */
+export function sureChecks(rated: RatedCheck[]): Check[] {
   const best = rated.toSorted((a, b) => b.probability - a.probability).slice(0, FEWEST);
   return rated
     .filter((each) => each.probability >= (best.includes(each) ? LIKELY : SURE))
-    .slice(0, MOST)
-    .map(({ check }) => check);
+    .slice(0, MOST_CHECKS);
 }

@@ -3,7 +3,7 @@ import type { RepoChanges } from '../../domain/ports/repo';
 import type { Scene } from '../../domain/ports/repo-author';
 import { importsOf } from '../../domain/repo/imports';
 import type { Language } from '../../domain/sparc/language';
-import { sureChecks } from '../prompts/sure-checks';
+import { ratedChecks, sureChecks } from '../prompts/sure-checks';
 import { dropUnfinishedTest, findExamples } from '../reading';
 import { labelOf } from './excerpts';
 import { focusOf, type Focus } from './focus';
@@ -50,7 +50,7 @@ function assertionList(focus: Focus, style: TestStyle, examples: Check[]): RepoP
     temperature: 0.8,
     withConfidence: true,
     toChanges(reply, confidence) {
-      const checks = sureChecks(language, reply, confidence, examples);
+      const checks = sureChecks(ratedChecks(language, reply, confidence, examples));
       if (checks.length === 0) return 'the model was sure of no expected value';
       return asTests(style, [...examples, ...checks]);
     },

@@ -49,7 +49,7 @@ describe.each([
   });
 
   it('a later candidate is not the first one again', async () => {
-    const { request } = await write({ step: 'green', draw: 1, tests });
+    const { request } = await write({ step: 'green', draw: 2, tests });
     expect(request.temperature).toBeGreaterThan(0);
   });
 

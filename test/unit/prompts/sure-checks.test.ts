@@ -1,4 +1,4 @@
-import { sureChecks } from '../../../src/model/prompts/sure-checks';
+import { ratedChecks, sureChecks } from '../../../src/model/prompts/sure-checks';
 
 /** Each line is three tokens: the call, the expected value, and the line's end. */
 function callsKept(language, lines: [string, string, number][], inputProbability = 0.1) {
@@ -14,7 +14,7 @@ function callsKept(language, lines: [string, string, number][], inputProbability
     }));
   });
   const examples = [{ call: 'f(0)', expected: '0' }];
-  return sureChecks(language, reply, confidence, examples).map(({ call }) => call);
+  return sureChecks(ratedChecks(language, reply, confidence, examples)).map(({ call }) => call);
 }
 
 describe.each(['typescript', 'python'])('in %s', (language) => {

@@ -1,0 +1,32 @@
+import type { Dispute } from '../../domain/sparc/evidence';
+import { judgeGreen, type RedProof } from '../../domain/sparc/gates';
+import { disputesByWitnesses, type Witness } from '../../domain/sparc/witnesses';
+import type { TestRunner } from '../../verification';
+import type { Claims } from './evidence-file';
+
+/** A delivered test file, and what it showed on the stubs in this replay. */
+export interface ProvenSuite {
+  tests: string;
+  proof: RedProof;
+}
+
+/** Runs the delivered witnesses again, and gives the generated tests that they really outvote. */
+export async function groundsFromWitnesses(
+  { sandbox }: TestRunner,
+  { language, disputed }: Claims,
+  programs: string[],
+  generated: ProvenSuite,
+  stronger: ProvenSuite[],
+): Promise<Dispute[]> {
+  if (stronger.every(({ proof }) => proof.problem)) return [];
+  const witnesses: Witness[] = [];
+  for (const code of programs) {
+    for (const { tests, proof } of stronger) {
+      if (!judgeGreen(proof, await sandbox.runTests({ language, code, tests })).green) return [];
+    }
+    const run = await sandbox.runTests({ language, code, tests: generated.tests });
+    witnesses.push({ code, run });
+  }
+  const onOtherGrounds = disputed.filter((dispute) => !dispute.witnesses).map(({ test }) => test);
+  return disputesByWitnesses(witnesses, generated.proof, onOtherGrounds);
+}

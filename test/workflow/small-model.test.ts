@@ -1,0 +1,162 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { verifyDelivery } from '../../src/cli/verify/verify-delivery';
+import type { Model, ModelRequest } from '../../src/domain/ports/model';
+import { createTestRunner } from '../../src/verification';
+import { artifactText, evidenceOf, textOfParts, type ShownTask } from '../support/sparc-server';
+import { expectFailed, outcomeOf, sha256, useSparcServer, WITH_EXAMPLE } from './tdd-fixtures';
+
+interface Replies {
+  /** For each assertion: the argument, the expected value, and how sure the model is of it. */
+  red: [number, number, number][];
+  green: string[];
+}
+
+const scripts = new Map<string, Replies & { calls: ModelRequest[] }>();
+
+function assertions(red: Replies['red'], isPython: boolean) {
+  let text = '';
+  const confidence = red.map(([n, value, probability], at) => {
+    const start = isPython ? 'assert double(' : 'assert.deepStrictEqual(double(';
+    text += `${at ? `\n${start}` : ''}${n})${isPython ? ` == ${value}` : `, ${value});`}`;
+    return { end: text.length, probability };
+  });
+  return { text, confidence };
+}
+
+/** Continues its prefix, as a local model does. A request names its script. */
+const client: Model = {
+  prepare: async () => ({ name: 'small', contextTokens: 4096, takesPrefix: true, concurrency: 1 }),
+  async generate(request) {
+    const { red, green, calls } = scripts.get(/Script \w+/.exec(request.prompt)![0])!;
+    const drawn = calls.filter(({ step }) => step === 'green').length;
+    calls.push(request);
+    const isPython = request.prefix!.includes('python');
+    const code = (body: string) =>
+      isPython ? `n):\n    ${body}\n` : `n: number) {\n  ${body}\n}\n`;
+    const replies: Record<string, { text: string }> = {
+      red: assertions(red, isPython),
+      green: { text: code(green[drawn] ?? green.at(-1)!) },
+      repair: { text: code('return 0') },
+      refactor: { text: code('return 0') },
+    };
+    const reply = replies[request.step] ?? { text: ' It doubles.' };
+    return { ...reply, cutOff: false, inputTokens: 1, outputTokens: 1, durationMs: 1 };
+  },
+  health: async () => ({ ok: true, detail: '' }),
+  close: async () => undefined,
+};
+
+const { server } = useSparcServer({ client });
+const runner = createTestRunner();
+const scratch = mkdtempSync(join(tmpdir(), 'sparc-small-'));
+afterAll(() => (rmSync(scratch, { recursive: true }), runner.sandbox.close()));
+
+async function run(replies: Replies, options = {}, request = WITH_EXAMPLE) {
+  const name = `Script n${scripts.size}`;
+  const calls: ModelRequest[] = [];
+  scripts.set(name, { ...replies, calls });
+  const task = await server.run({
+    text: `${request}\n${name}`,
+    options: { sparcPhase: 'refinement', candidates: 3, ...options },
+  });
+  return { task, calls, steps: calls.map(({ step }) => step) };
+}
+
+async function objectionsTo(task: ShownTask, swap: Record<string, string> = {}) {
+  const folder = mkdtempSync(join(scratch, 'out-'));
+  let evidence = JSON.stringify(evidenceOf(task));
+  for (const artifact of task.artifacts) {
+    const [text, other] = [textOfParts(artifact), swap[artifact.name]];
+    if (other) evidence = evidence.replaceAll(sha256(text), sha256(other));
+    writeFileSync(join(folder, artifact.name), other ?? text);
+  }
+  writeFileSync(join(folder, 'evidence.json'), evidence);
+  const { checks } = await verifyDelivery(folder, runner);
+  return checks.filter(({ result }) => result === 'wrong').map(({ text }) => text);
+}
+
+const sure = (...pairs: [number, number][]): Replies['red'] => pairs.map((pair) => [...pair, 1]);
+const ONE_WRONG = sure([1, 2], [2, 4], [3, 6], [37, 75]);
+const [SUM, PRODUCT] = ['return n + n', 'return n * 2'];
+
+it.concurrent('two different candidates outvote one test, and verify hears them', async () => {
+  const { task, steps } = await run({ red: ONE_WRONG, green: [SUM, PRODUCT] });
+  expect(outcomeOf(task)).toBe('completed, passed-with-disputes');
+  expect(steps).toEqual(['red', 'green', 'green', 'refactor']);
+  expect(evidenceOf(task).disputed).toMatchObject([
+    { test: 'double(37)', reason: expect.stringMatching(/expects 75, .* return 74/) },
+  ]);
+  expect(await objectionsTo(task)).toEqual([]);
+
+  const second = artifactText(task, 'witness_2.ts');
+  for (const body of [
+    `${SUM} // again`,
+    'return n === 10 ? 0 : n * 2',
+    'return n > 30 ? 0 : n * 2',
+  ]) {
+    const forged = { 'witness_2.ts': second.replace(PRODUCT, body) };
+    expect((await objectionsTo(task, forged)).join()).toContain('no two witnesses');
+  }
+});
+
+it.concurrent.each([
+  ['differ only in a comment', [SUM, `${SUM} // again`]],
+  ['return different values', [SUM, 'return n > 30 ? 0 : n * 2']],
+  ['break an example', ['return n === 10 ? 0 : n + n', 'return n === 10 ? 0 : n * 2']],
+])('candidates that %s outvote nothing', async (_, green) => {
+  const { task } = await run({ red: ONE_WRONG, green });
+  expectFailed(task, /no candidate passed/);
+  expect(evidenceOf(task).disputed).toEqual([]);
+});
+
+it.concurrent('without an example, candidates outvote nothing', async () => {
+  const { task } = await run(
+    { red: ONE_WRONG, green: [SUM, PRODUCT] },
+    {},
+    'Write the function double(n).',
+  );
+  expectFailed(task, /"double\(37\)" fails/);
+});
+
+it.concurrent('agreement against two tests in four ends the draws, and fails', async () => {
+  const red = sure([1, 2], [2, 4], [3, 7], [37, 75]);
+  const { task, steps } = await run({ red, green: [SUM, PRODUCT] });
+  expectFailed(task, /Different candidates agree/);
+  expect(steps).toEqual(['red', 'green', 'green']);
+});
+
+it.concurrent.each([
+  ['typescript', 'return n > 30 ? undefined : n + n'],
+  ['python', 'return None if n > 30 else n + n'],
+])('in %s, a doubted value leaves a test of its type', async (language, partial) => {
+  const { task, steps } = await run({ red: [[37, 75, 0.3]], green: [partial, SUM] }, { language });
+  expect(outcomeOf(task)).toBe('completed, passed');
+  expect(steps).toEqual(['red', 'green', 'green', 'refactor']);
+});
+
+it.concurrent('types alone are no tests', async () => {
+  const red: Replies['red'] = [[37, 75, 0.3]];
+  const { task } = await run({ red, green: [SUM] }, {}, 'Write the function double(n).');
+  expectFailed(task, /no usable tests/);
+});
+
+it.concurrent(
+  'all candidates come before a repair, and one that gains nothing is the last',
+  async () => {
+    const options = { sparcPhase: undefined, candidates: undefined };
+    const { task, steps, calls } = await run({ red: ONE_WRONG, green: ['return n'] }, options);
+    expectFailed(task, /no candidate passed/);
+    const documents = ['specification', 'pseudocode', 'architecture'];
+    expect(steps).toEqual([...documents, 'red', ...Array(12).fill('green'), 'repair']);
+    const firstDraws = calls
+      .slice(4, 7)
+      .map((c) => [c.temperature, c.prompt.includes('# Pseudocode')]);
+    expect(firstDraws).toEqual([
+      [0, true],
+      [0, false],
+      [0.8, false],
+    ]);
+  },
+);
