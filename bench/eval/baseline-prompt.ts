@@ -1,13 +1,16 @@
-import type { Brief } from '../../src/domain/ports/author';
+import type { Assignment, Brief } from '../../src/domain/ports/author';
 import type { ModelProfile, ModelRequest } from '../../src/domain/ports/model';
 import { LANGUAGE_NAMES } from '../../src/domain/sparc/language';
 import { sizeOf } from '../../src/domain/sparc/requirements';
 import {
+  backgroundOf,
   CHARACTERS_PER_TOKEN,
   fence,
   paragraphs,
   SYSTEM,
 } from '../../src/model/prompts/background';
+import { guidedPrompt } from '../../src/model/prompts/guided-prompts';
+import { temperatureFor } from '../../src/model/prompts/prompt';
 import { subjectOf } from '../../src/model/prompts/subject';
 import type { EvalTask } from './task';
 
@@ -18,52 +21,40 @@ export interface Failure {
 
 export type BaselinePrompt = Omit<ModelRequest, 'taskId' | 'step'> & { names: string[] };
 
-const SAMPLING_TEMPERATURE = 0.8;
-const LOCAL_TOKENS = { small: 450, large: 1500 };
 const HOSTED_TOKENS = { small: 8000, large: 16_000 };
-const STOPS = ['```', '\n// Example', '\n// Test', '\nconsole.log', '\n# Example', '\n# Test'];
 
-/** Where the data gives no declaration, the baseline gets the one that the product would write. */
-function openingOf({ language, request, declaration }: EvalTask): [names: string[], text: string] {
-  if (declaration) return [[declaration.name], declaration.text];
+/**
+ * A small model hardly repairs, so it draws afresh, with the prompts and seeds of the product's
+ * candidates that see no documents. A hosted model is shown its last program and how that failed.
+ */
+export function baselinePrompt(
+  { language, request, functionName }: EvalTask,
+  model: ModelProfile,
+  draw: number,
+  failure?: Failure,
+): BaselinePrompt {
+  const size = sizeOf(request);
   const brief: Brief = {
     language,
     request,
-    size: sizeOf(request),
+    size,
     earlierRequests: [],
     attachments: [],
     callerTests: [],
     conventions: [],
     guidance: [],
   };
-  const { names, single } = subjectOf(brief, { step: 'architecture' });
-  const keyword = language === 'python' ? 'def' : 'export function';
-  return [names, single?.name ? `${keyword} ${single.name}(` : ''];
-}
-
-/**
- * A small model gets its reply started, and fresh draws, since it hardly repairs. A hosted model is
- * shown its last program and how that failed.
- */
-export function baselinePrompt(
-  task: EvalTask,
-  model: ModelProfile,
-  draw: number,
-  failure?: Failure,
-): BaselinePrompt {
-  const { language, request } = task;
-  const [names, opening] = openingOf(task);
-  const size = sizeOf(request);
-  const common = { names, system: SYSTEM, temperature: draw === 0 ? 0 : SAMPLING_TEMPERATURE };
+  const assignment: Assignment = { step: 'green', draw: draw + 1, tests: [] };
+  const subject = subjectOf(brief, assignment);
+  const common = {
+    names: functionName ? [functionName] : subject.names,
+    system: SYSTEM,
+    temperature: temperatureFor(draw),
+  };
   if (model.takesPrefix) {
-    return {
-      ...common,
-      prompt: paragraphs(request, 'Write the code.'),
-      prefix: `\`\`\`${language}\n${opening}`,
-      stop: [...STOPS, '\nprint('],
-      maxTokens: LOCAL_TOKENS[size],
-      seed: draw,
-    };
+    const background = backgroundOf(brief, model.contextTokens);
+    const { text, prefix, stop, maxTokens } = guidedPrompt(brief, assignment, subject, background);
+    return { ...common, prompt: text, prefix, stop, maxTokens, seed: assignment.draw };
   }
   const prompt = paragraphs(
     request,

@@ -25,10 +25,13 @@ async function generate(model: Model, request: ModelRequest): Promise<ModelReply
   }
 }
 
-/** One more model call, added to what `before` used. Its reply is read as the product reads one. */
+/**
+ * One more model call, added to what `before` used. Its reply is read as the product reads one.
+ * A draw that the product has just made is not made again, but its tokens and time count.
+ */
 async function drawAfter(
   before: Omit<Attempt, 'code'>,
-  model: Model,
+  model: WatchedModel,
   task: EvalTask,
   taskId: string,
   failure?: Failure,
@@ -39,7 +42,9 @@ async function drawAfter(
     before.modelCalls,
     failure,
   );
-  const reply = await generate(model, { taskId, step: 'green', ...prompt });
+  const request: ModelRequest = { taskId, step: 'green', ...prompt };
+  const recalled = model.recall(request);
+  const reply = recalled ?? (await generate(model, request));
   const target = { language: task.language, names };
   const code = readCode(
     prompt.prefix ? `${prompt.prefix}${reply.text}\n\`\`\`` : reply.text,
@@ -52,15 +57,23 @@ async function drawAfter(
     modelCalls: before.modelCalls + 1,
     inputTokens: before.inputTokens + reply.inputTokens,
     outputTokens: before.outputTokens + reply.outputTokens,
+    seconds:
+      before.seconds === undefined
+        ? undefined
+        : before.seconds + (recalled?.durationMs ?? 0) / 1000,
   };
+}
+
+function totalSeconds({ seconds }: Attempt, isCached: boolean, start: number): number | undefined {
+  return isCached || seconds === undefined ? undefined : seconds + secondsSince(start);
 }
 
 /** One greedy draw. It checks nothing, so it offers whatever program it gets. */
 export async function onePrompt(model: WatchedModel, task: EvalTask): Promise<Attempt> {
   const [taskId, start] = [randomUUID(), performance.now()];
   const nothing = { completed: false, disputes: 0, modelCalls: 0, inputTokens: 0, outputTokens: 0 };
-  const attempt = await drawAfter(nothing, model, task, taskId);
-  return { ...attempt, seconds: model.cachedTasks.has(taskId) ? undefined : secondsSince(start) };
+  const attempt = await drawAfter({ ...nothing, seconds: 0 }, model, task, taskId);
+  return { ...attempt, seconds: totalSeconds(attempt, model.cachedTasks.has(taskId), start) };
 }
 
 /**
@@ -90,11 +103,10 @@ export async function withRetries(
     if (best.allPass || tokensOf(latest) >= tokenBudget || latest.modelCalls >= MOST_DRAWS) break;
     latest = await drawAfter(latest, model, task, taskId, failure);
   }
-  const earlier = model.cachedTasks.has(taskId) ? undefined : first.seconds;
   return {
     ...latest,
     code: best.code,
     completed: best.allPass,
-    seconds: earlier === undefined ? undefined : earlier + secondsSince(start),
+    seconds: totalSeconds(latest, model.cachedTasks.has(taskId), start),
   };
 }

@@ -53,7 +53,7 @@ export const JavaScriptTask = JavaScriptRow.transform((row): EvalTask => {
       row.instruction,
       helpers && `It builds on this code; include what you use:\n${fence(helpers, 'javascript')}`,
     ),
-    declaration: { text: row.declaration.trim(), name },
+    functionName: name,
     hiddenTests: javaScriptTests(name, `${helpers}\n;${row.test}`),
     solution: asModule(row.canonical_solution),
     wrongSolution: asModule(row.buggy_solution),
@@ -62,12 +62,11 @@ export const JavaScriptTask = JavaScriptRow.transform((row): EvalTask => {
 
 export const PythonTask = PythonRow.transform((row): EvalTask => {
   const name = row.entry_point;
-  const throughSignature = new RegExp(`^[^]*\\bdef ${name}\\(.*`).exec(row.prompt)?.[0] ?? '';
   return {
     id: row.task_id,
     language: 'python',
     request: row.prompt,
-    declaration: { text: throughSignature.trim(), name },
+    functionName: name,
     // The prompt brings the tests' helpers, and the import then replaces its empty function.
     hiddenTests: `${row.prompt}
 

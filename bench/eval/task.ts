@@ -5,8 +5,8 @@ export interface EvalTask {
   language: Language;
   /** All that any arm is told. */
   request: string;
-  /** The start of the code, where the data gives it, and the function that it opens. */
-  declaration?: { text: string; name: string };
+  /** Where the data gives it. */
+  functionName?: string;
   /** A test file that imports `implementation`. Only the grader sees it. */
   hiddenTests: string;
   /** Programs known to be right and wrong, for checking the grader. */

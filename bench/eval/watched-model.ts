@@ -3,6 +3,17 @@ import { join } from 'node:path';
 import type { Model, ModelCall, ModelReply, ModelRequest } from '../../src/domain/ports/model';
 import { sha256, writeWhole } from './run-folder';
 
+const drawKey = ({
+  system,
+  prompt,
+  prefix,
+  stop,
+  maxTokens,
+  temperature,
+  seed,
+}: ModelRequest): string =>
+  JSON.stringify([system, prompt, prefix, stop, maxTokens, temperature, seed]);
+
 /** The one model that every arm shares, with an optional cache of its replies. */
 export class WatchedModel implements Model {
   readonly prepare: Model['prepare'];
@@ -12,6 +23,7 @@ export class WatchedModel implements Model {
   readonly cachedTasks = new Set<string>();
   /** The error of each task whose latest call failed. */
   readonly failures = new Map<string, unknown>();
+  private readonly seeded = new Map<string, { taskId: string; reply: ModelReply }>();
   private readonly repeats = new Map<string, number>();
 
   constructor(
@@ -30,11 +42,20 @@ export class WatchedModel implements Model {
         ? this.throughCache(this.cacheDir, request, call)
         : this.model.generate(request, call));
       this.failures.delete(request.taskId);
+      if (request.seed !== undefined)
+        this.seeded.set(drawKey(request), { taskId: request.taskId, reply });
       return reply;
     } catch (error) {
       if (!call.signal?.aborted) this.failures.set(request.taskId, error);
       throw error;
     }
+  }
+
+  /** The reply that this very request has had before, if a seed makes it repeatable. */
+  recall(request: ModelRequest): ModelReply | undefined {
+    const earlier = this.seeded.get(drawKey(request));
+    if (earlier && this.cachedTasks.has(earlier.taskId)) this.cachedTasks.add(request.taskId);
+    return earlier?.reply;
   }
 
   private async throughCache(

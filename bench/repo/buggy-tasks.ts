@@ -18,7 +18,7 @@ const Row = z.object({
 });
 
 function buggyTask(task: EvalTask, row: z.infer<typeof Row>): BuggyTask {
-  const name = task.declaration?.name ?? '';
+  const name = task.functionName ?? '';
   const path = `src/${name}.js`;
   const manifest = { name: 'sample', private: true, scripts: { test: 'node --test' } };
   // The set's code is a script with undeclared variables, which an ES module would refuse.

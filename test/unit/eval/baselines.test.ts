@@ -21,14 +21,14 @@ async function retry(replies: string[], budget: number, takesPrefix = true, on =
 test('a small model gets the declaration as its prefix, then fresh draws until the examples pass', async () => {
   const { first, last, requests } = await retry([body('n'), body('n / 2')], 1000);
   expect(first).toMatchObject({ completed: true, modelCalls: 1 });
-  expect(first.code).toContain('export const halveIt = (n) => {');
+  expect(first.code).toContain('export function halveIt(n) {');
   expect(last).toMatchObject({ completed: true, modelCalls: 2, inputTokens: 160 });
   expect(last.code).toContain('n / 2');
   expect(requests.map(({ temperature, seed }) => [temperature, seed])).toEqual([
-    [0, 0],
-    [0.8, 1],
+    [0, 1],
+    [0.8, 2],
   ]);
-  expect(requests[0]!.prefix).toMatch(/const halveIt = \(n\) => \{$/);
+  expect(requests[0]!.prefix).toMatch(/function halveIt\(n\) \{$/);
   expect(JSON.stringify(requests)).not.toContain('console.assert');
 });
 
@@ -63,4 +63,19 @@ test('a cached reply serves a later run, untimed, and a repeated draw is not the
   expect(await twice(reading, 'b')).toEqual(['one', 'two']);
   expect(await onePrompt(reading, task)).toMatchObject({ seconds: undefined, inputTokens: 80 });
   expect(requests).toEqual([]);
+});
+
+test('a seeded draw is made once, and counts in full for each arm', async () => {
+  const { model: inner, requests } = modelSaying([body('n'), body('n / 2')]);
+  const generate: typeof inner.generate = async (request) => ({
+    ...(await inner.generate(request)),
+    durationMs: 1_000_000,
+  });
+  const model = new WatchedModel({ ...inner, generate });
+  const first = await onePrompt(model, task);
+  await withRetries({ model, sandbox }, task, first, 1000);
+  const again = await withRetries({ model, sandbox }, task, first, 1000);
+  expect(requests).toHaveLength(2);
+  expect(again).toMatchObject({ completed: true, modelCalls: 2, inputTokens: 160 });
+  expect(again.seconds).toBeGreaterThan(1000);
 });

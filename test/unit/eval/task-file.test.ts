@@ -31,8 +31,8 @@ test('a missing file is named', () => {
 test('a helper that the baselines get in their prefix is in the request of every arm', () => {
   const [javascript, python] = readTasks(file([JAVASCRIPT_ROW, PYTHON_ROW]));
   expect(javascript!.request).toContain('const twice = (n) => 2 * n');
-  expect(javascript!.declaration!.name).toBe('halveIt');
-  expect(python!.declaration!.text).toMatch(/^import math[^]*def halve\(n\):$/);
+  expect(javascript!.functionName).toBe('halveIt');
+  expect(python!.functionName).toBe('halve');
 });
 
 test('a selection takes whole ids, never a part of a number', () => {
