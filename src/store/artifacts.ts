@@ -4,6 +4,7 @@ import type { TaskRecord } from '../domain/task';
 import { putBlob } from './blobs';
 import type { Db } from './database';
 import { keyOf } from './keys';
+import { insertEvent, selectArtifactStart, upsertArtifact } from './log-queries';
 import { appendChunk, contentOf, resolveParts } from './parts';
 
 type Change = ArtifactChange<Part | StoredPart>;
@@ -20,20 +21,14 @@ export async function writeArtifact(
   change: Change,
 ): Promise<void> {
   const place = { task_id: task.id, artifact: keyOf(change.artifact.artifactId) };
-  const existing = await db
-    .selectFrom('artifacts')
-    .select('from_seq')
-    .where((eb) => eb.and(place))
-    .executeTakeFirst();
+  const [existing] = await selectArtifactStart(db, place);
   const append = change.append && existing !== undefined;
   // Resolving now refuses a bad reference, which would otherwise fail every later read.
   const resolved = await resolveParts(db, task.caller, change.artifact);
-  const size = JSON.stringify(resolved).length;
   const body = JSON.stringify({ ...change, append });
-  await db
-    .insertInto('events')
-    .values({ ...place, seq, size, body })
-    .execute();
+  const namesBlobs = change.artifact.parts.some(({ kind }) => kind === 'stored');
+  const size = (namesBlobs ? JSON.stringify(resolved) : body).length;
+  await insertEvent(db, { ...place, seq, size, body });
 
   const fromSeq = append ? existing.from_seq : seq;
   const joins = append && change.lastChunk && (await sizeOf(db, place, fromSeq)) <= MOST_JOINED;
@@ -45,11 +40,7 @@ export async function writeArtifact(
     name: JSON.stringify((whole ?? resolved).name),
     hash: change.lastChunk && whole ? await hashOf(db, task.caller, whole) : null,
   };
-  await db
-    .insertInto('artifacts')
-    .values({ ...place, ...state, first_seq: seq })
-    .onConflict((on) => on.columns(['task_id', 'artifact']).doUpdateSet(state))
-    .execute();
+  await upsertArtifact(db, { ...place, ...state, first_seq: seq });
 }
 
 async function sizeOf(

@@ -1,14 +1,17 @@
-import { CompiledQuery } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { hasEnded, type Task } from '../domain/task';
 import type { Database } from './database';
 import { keyOf } from './keys';
-import type { TaskRow } from './schema';
+import { prepared } from './prepared';
 
 /** In characters, roughly. */
 const ROOM = 8 * 1024 * 1024;
 const LARGEST_TASK = ROOM / 8;
 const SIZE_OF_A_VALUE = 32;
+
+const selectMarks = prepared((db, { id }: { id: string }) =>
+  db.selectFrom('tasks').select(['status_at', 'successor_id']).where('id', '=', id),
+);
 
 /**
  * Remembers the ended tasks that were read last. Such a task never changes, but any process may
@@ -20,23 +23,14 @@ export class EndedTasks {
     maxEntrySize: LARGEST_TASK,
     sizeCalculation: sizeOf,
   });
-  private readonly rowQuery: string;
 
-  constructor(private readonly database: Database) {
-    // Building the query each time would cost more than running it.
-    const id = database.dialect === 'postgres' ? '$1' : '?';
-    this.rowQuery = `select status_at, successor_id from tasks where id = ${id}`;
-  }
+  constructor(private readonly database: Database) {}
 
   /** The task is shared with other readers, who must not change it. */
   async find(caller: string, id: string): Promise<Task | undefined> {
     const task = this.tasks.get(id);
     if (task?.caller !== caller) return undefined;
-    const query = CompiledQuery.raw(this.rowQuery, [keyOf(id)]);
-    const { rows } = await this.database.read((db) =>
-      db.executeQuery<Pick<TaskRow, 'status_at' | 'successor_id'>>(query),
-    );
-    const [row] = rows;
+    const [row] = await this.database.read((db) => selectMarks(db, { id: keyOf(id) }));
     const isSame = row?.status_at === Date.parse(task.status.timestamp);
     if (isSame && (row.successor_id ?? undefined) === task.successorId) return task;
     this.tasks.delete(id);

@@ -6,6 +6,7 @@ import { hasEnded, isSettled, type TaskRecord } from '../domain/task';
 import { writeArtifact } from './artifacts';
 import type { Db, Transaction } from './database';
 import { keyOf } from './keys';
+import * as queries from './log-queries';
 import { resolveParts } from './parts';
 import { columnsOf, findTask, lockTask } from './task-rows';
 
@@ -27,14 +28,10 @@ export async function appendOnce(
   const task = await lockTask(transaction, taskId);
   if (!task) throw new PermanentError(`The task ${keyOf(taskId)} is not in the store.`);
   const mark = { task_id: task.id, key: keyOf(key) };
-  const seen = await db
-    .selectFrom('appends')
-    .select('key')
-    .where((eb) => eb.and(mark))
-    .executeTakeFirst();
+  const [seen] = await queries.selectAppend(db, mark);
   if (seen) return 'duplicate';
   if (hasEnded(task.status.state)) return 'ended';
-  await db.insertInto('appends').values(mark).execute();
+  await queries.insertAppend(db, mark);
   await writeEvents(transaction, task, events);
   return 'written';
 }
@@ -62,13 +59,10 @@ export async function writeEvents(
       if (status.message && isSettled(status.state)) await addToHistory(db, task, status.message);
     }
   }
+  const progress = { id: task.id, seq: task.seq };
   // Leaving the indexed columns alone keeps a chunk's write cheap.
-  const standing = task.status === before.status ? {} : columnsOf(task);
-  await db
-    .updateTable('tasks')
-    .set({ seq: task.seq, ...standing })
-    .where('id', '=', task.id)
-    .execute();
+  if (task.status === before.status) await queries.updateSeq(db, progress);
+  else await queries.updateStanding(db, { ...progress, ...columnsOf(task) });
   await transaction.announce(task.id);
   return task;
 }
@@ -89,18 +83,14 @@ async function insertEvent(
   event: StatusChange | MessageAdded,
 ): Promise<void> {
   const body = JSON.stringify(event);
-  await db
-    .insertInto('events')
-    .values({ task_id: task.id, seq: task.seq, artifact: null, size: body.length, body })
-    .execute();
+  const row = { task_id: task.id, seq: task.seq, artifact: null, size: body.length, body };
+  await queries.insertEvent(db, row);
 }
 
 export async function addToHistory(db: Db, task: TaskRecord, message: Message): Promise<void> {
   const body = JSON.stringify(message);
-  await db
-    .insertInto('messages')
-    .values({ task_id: task.id, seq: task.seq, message_id: keyOf(message.messageId), body })
-    .execute();
+  const row = { task_id: task.id, seq: task.seq, message_id: keyOf(message.messageId), body };
+  await queries.insertMessage(db, row);
 }
 
 export async function readEvents(
@@ -110,14 +100,10 @@ export async function readEvents(
   limit: number,
 ): Promise<SizedEvent[]> {
   // A client chooses `afterSeq`, and PostgreSQL refuses one that overflows the column.
-  const later = db
-    .selectFrom('events')
-    .where('task_id', '=', keyOf(taskId))
-    .where('seq', '>', Math.min(afterSeq, 2 ** 31 - 1))
-    .orderBy('seq');
+  const later = { taskId: keyOf(taskId), after: Math.min(afterSeq, 2 ** 31 - 1), limit };
   let count = 0;
   let total = 0;
-  for (const { size } of await later.select('size').limit(limit).execute()) {
+  for (const { size } of await queries.selectEventSizes(db, later)) {
     total += size;
     if (count > 0 && total > PAGE_SIZE) break;
     count += 1;
@@ -126,10 +112,7 @@ export async function readEvents(
   if (!task) return [];
 
   const page: SizedEvent[] = [];
-  for (const { seq, size, body } of await later
-    .select(['seq', 'size', 'body'])
-    .limit(count)
-    .execute()) {
+  for (const { seq, size, body } of await queries.selectEvents(db, { ...later, limit: count })) {
     const stored = JSON.parse(body) as NewEvent;
     const change =
       stored.kind === 'artifact'

@@ -3,6 +3,7 @@ import type { TaskEvent } from '../domain/events';
 import type { Logger } from '../domain/ports/logger';
 import type { TaskFeed } from '../domain/ports/task-store';
 import type { Database } from './database';
+import type { SizedEvent } from './event-log';
 import { keyOf } from './keys';
 import { TaskReader } from './task-reader';
 
@@ -58,22 +59,39 @@ export function createFeed(
     const reader = readerOf(taskId);
     reader.followers += 1;
     let left = false;
+    // Each is listened for once: adding a listener for each event would cost more than sending it.
+    let onNews: (() => void) | undefined;
+    let onLeave: (() => void) | undefined;
+    const stopListening = reader.onNews(() => onNews?.());
+    const news = (): Promise<void> => new Promise((resolve) => (onNews = onLeave = resolve));
+    const unlessLeft = (page: Promise<SizedEvent[]>): Promise<SizedEvent[]> =>
+      new Promise((resolve, reject) => {
+        onLeave = () => resolve([]);
+        page.then(resolve, reject);
+      });
     // Also called on abort, since a stalled consumer never resumes this generator.
     const leave = (): void => {
       if (left) return;
       left = true;
       signal.removeEventListener('abort', leave);
+      stopListening();
+      onLeave?.();
       if (--reader.followers > 0) return;
       reader.stop();
       if (readers.get(taskId) === reader) readers.delete(taskId);
     };
     signal.addEventListener('abort', leave);
     try {
-      for (let cursor = Math.max(seq, 0); ;) {
-        const events = await reader.after(cursor, signal);
+      for (let cursor = Math.max(seq, 0); !left;) {
+        const found = reader.after(cursor);
+        if (!found) {
+          await news();
+          continue;
+        }
+        const events = Array.isArray(found) ? found : await unlessLeft(found);
         if (events.length === 0) return;
-        for (const event of events) {
-          if (signal.aborted) return;
+        for (const { event } of events) {
+          if (left) return;
           cursor = event.seq;
           yield event;
         }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UnavailableError } from '../domain/errors';
-import type { TaskEvent } from '../domain/events';
 import { hasEnded } from '../domain/task';
 import type { Database, Db } from './database';
 import { readEvents, type SizedEvent } from './event-log';
@@ -28,7 +27,7 @@ export class TaskReader {
   private readonly window: SizedEvent[] = [];
   private windowSize = 0;
   private readonly pages = new Map<number, Promise<SizedEvent[]>>();
-  private readonly waiting = new Set<() => void>();
+  private readonly listeners = new Set<() => void>();
 
   constructor(
     private readonly database: Database,
@@ -53,19 +52,18 @@ export class TaskReader {
     this.wake();
   }
 
-  /** Waits for events after `seq`. Empty once there will be no more, or on abort. */
-  async after(seq: number, signal: AbortSignal): Promise<TaskEvent[]> {
-    while (!signal.aborted) {
-      if (this.failure) throw this.failure;
-      if (this.head !== undefined && seq < this.head) {
-        const behind = this.head - seq;
-        const events = behind <= this.window.length ? this.window.slice(-behind) : this.page(seq);
-        return (await unlessAborted(events, signal)).map(({ event }) => event);
-      }
-      if (this.ended) break;
-      await this.news(signal);
-    }
-    return [];
+  /** The events after `seq`: empty once there will be no more, undefined while there are none yet. */
+  after(seq: number): SizedEvent[] | Promise<SizedEvent[]> | undefined {
+    if (this.failure) throw this.failure;
+    if (this.head === undefined || seq >= this.head) return this.ended ? [] : undefined;
+    const behind = this.head - seq;
+    return behind <= this.window.length ? this.window.slice(-behind) : this.page(seq);
+  }
+
+  /** Calls `listener` whenever `after` may have another answer. Gives the function that stops this. */
+  onNews(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
   }
 
   private async readWhileStale(): Promise<void> {
@@ -123,28 +121,7 @@ export class TaskReader {
     }
   }
 
-  private news(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
-      const done = (): void => {
-        this.waiting.delete(done);
-        signal.removeEventListener('abort', done);
-        resolve();
-      };
-      this.waiting.add(done);
-      signal.addEventListener('abort', done);
-    });
-  }
-
   private wake(): void {
-    for (const done of this.waiting) done();
+    for (const listener of this.listeners) listener();
   }
-}
-
-function unlessAborted<T>(items: T[] | Promise<T[]>, signal: AbortSignal): T[] | Promise<T[]> {
-  if (Array.isArray(items)) return items;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => resolve([]);
-    signal.addEventListener('abort', abort);
-    void items.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

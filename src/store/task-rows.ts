@@ -1,12 +1,14 @@
+import type { SelectQueryBuilder } from 'kysely';
 import { hasEnded, type TaskRecord } from '../domain/task';
 import type { Db, Transaction } from './database';
 import { keyOf } from './keys';
-import type { TaskRow } from './schema';
+import { prepared } from './prepared';
+import type { Tables, TaskRow } from './schema';
 
 export type Standing = Pick<TaskRecord, 'status' | 'labels' | 'metrics'>;
 export type Origin = Omit<TaskRecord, keyof Standing | 'seq' | 'successorId'>;
 
-type StandingColumns = 'live' | 'state' | 'status_at' | 'agent_type' | 'phase' | 'standing';
+export type StandingColumns = 'live' | 'state' | 'status_at' | 'agent_type' | 'phase' | 'standing';
 
 export function recordOf(row: TaskRow): TaskRecord {
   return {
@@ -28,12 +30,13 @@ export function columnsOf({ status, labels, metrics }: Standing): Pick<TaskRow, 
   };
 }
 
+const taskRow = (db: Db, { id }: { id: string }): SelectQueryBuilder<Tables, 'tasks', TaskRow> =>
+  db.selectFrom('tasks').selectAll().where('id', '=', id);
+const selectTask = prepared(taskRow);
+const selectAndLockTask = prepared((db, key: { id: string }) => taskRow(db, key).forNoKeyUpdate());
+
 export async function findTask(db: Db, id: string): Promise<TaskRecord | undefined> {
-  const row = await db
-    .selectFrom('tasks')
-    .selectAll()
-    .where('id', '=', keyOf(id))
-    .executeTakeFirst();
+  const [row] = await selectTask(db, { id: keyOf(id) });
   return row && recordOf(row);
 }
 
@@ -42,7 +45,6 @@ export async function lockTask(
   { db, locksRows }: Transaction,
   id: string,
 ): Promise<TaskRecord | undefined> {
-  const query = db.selectFrom('tasks').selectAll().where('id', '=', keyOf(id));
-  const row = await (locksRows ? query.forNoKeyUpdate() : query).executeTakeFirst();
+  const [row] = await (locksRows ? selectAndLockTask : selectTask)(db, { id: keyOf(id) });
   return row && recordOf(row);
 }

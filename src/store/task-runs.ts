@@ -5,18 +5,23 @@ import { readChanges } from './artifacts';
 import type { Db, Transaction } from './database';
 import { readEvents, writeEvents } from './event-log';
 import { keyOf } from './keys';
+import { prepared } from './prepared';
 import { insertTask } from './task-creation';
 import { lockTask, recordOf } from './task-rows';
 import { readMessage } from './task-snapshots';
 
-export async function findTaskOfRun(db: Db, run: WorkflowRun): Promise<TaskRecord | undefined> {
-  const row = await db
+const selectTaskOfRun = prepared((db, { workflowId, runId }: WorkflowRun) =>
+  db
     .selectFrom('runs')
     .innerJoin('tasks', 'tasks.id', 'runs.task_id')
     .selectAll('tasks')
-    .where('runs.workflow_id', '=', keyOf(run.workflowId))
-    .where('runs.run_id', '=', keyOf(run.runId))
-    .executeTakeFirst();
+    .where('runs.workflow_id', '=', workflowId)
+    .where('runs.run_id', '=', runId),
+);
+
+export async function findTaskOfRun(db: Db, run: WorkflowRun): Promise<TaskRecord | undefined> {
+  const keys = { workflowId: keyOf(run.workflowId), runId: keyOf(run.runId) };
+  const [row] = await selectTaskOfRun(db, keys);
   return row && recordOf(row);
 }
 
