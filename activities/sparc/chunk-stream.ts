@@ -3,10 +3,14 @@ import { artifactHeader } from '../../src/domain/sparc/artifacts';
 
 const FLUSH_INTERVAL_MS = 100;
 
-/** Writes model text to the log as chunks of a draft artifact. The first chunk replaces what was there. */
+/**
+ * Writes model text to the log as chunks of a draft artifact. The first chunk replaces what was there.
+ * Text that follows a pause goes out at once; a steady flow is gathered into ten writes a second.
+ */
 export class ChunkStream {
   private pending = '';
   private written = 0;
+  private flushedAt = -Infinity;
   private timer?: NodeJS.Timeout;
   private writing: Promise<unknown> = Promise.resolve();
 
@@ -18,7 +22,8 @@ export class ChunkStream {
 
   readonly push = (text: string): void => {
     this.pending += text;
-    this.timer ??= setTimeout(() => this.flush(), FLUSH_INTERVAL_MS);
+    const wait = Math.max(0, this.flushedAt + FLUSH_INTERVAL_MS - performance.now());
+    this.timer ??= setTimeout(() => this.flush(), wait);
   };
 
   /** Resolves once no chunk can land after the finished artifact. */
@@ -30,6 +35,7 @@ export class ChunkStream {
   private flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.flushedAt = performance.now();
     // A lost preview must not cost the call: the text stays pending, and the reply is stored whole.
     this.writing = this.writing.then(() => this.write()).catch(this.onError);
   }

@@ -1,10 +1,11 @@
 import type { Logger } from '../domain/ports/logger';
 import { JsonRpcRouter, type JsonRpcCall, type JsonRpcResponse } from '../jsonrpc';
-import { ResultStream, type Call, type CallOrigin, type Method, type StreamedResult } from './call';
+import { ResultStream, type Call, type CallOrigin, type Method } from './call';
 import { limitReached, RequestRate, Tally } from './caller-limits';
 import { requestedDialect, type Dialect } from './dialect';
 import { ProtocolError, toProtocolError, unavailable, unsupported } from './errors';
 import { nestsDeeperThan, tooDeep } from './json-text';
+import { guarded } from './results';
 import type { AgentLimits } from './settings';
 import { LEGACY_WIRE } from './wire/legacy';
 import { PROTO_WIRE } from './wire/proto';
@@ -133,10 +134,11 @@ export class Dispatcher {
     this.rate.spend(origin.caller);
     const controller = this.begin(origin, 'stream' in method);
     const end = (): void => controller.abort('answered');
-    const call: Call = { ...origin, wire, signal: controller.signal };
+    const call: Call = Object.assign({}, origin, { wire, signal: controller.signal });
     try {
       if ('handle' in method) return await method.handle(params, call).finally(end);
-      return new ResultStream(this.guarded(await method.stream(params, call), end), end);
+      const explain = (error: unknown): Error => toProtocolError(error, this.logger);
+      return new ResultStream(guarded(await method.stream(params, call), end, explain), end);
     } catch (error) {
       end();
       throw toProtocolError(error, this.logger);
@@ -162,18 +164,5 @@ export class Dispatcher {
     if (signal?.aborted) leave();
     else signal?.addEventListener('abort', leave, { once: true });
     return controller;
-  }
-
-  private async *guarded(
-    results: AsyncIterable<StreamedResult>,
-    end: () => void,
-  ): AsyncIterable<StreamedResult> {
-    try {
-      yield* results;
-    } catch (error) {
-      throw toProtocolError(error, this.logger);
-    } finally {
-      end();
-    }
   }
 }

@@ -8,12 +8,14 @@ import {
 } from '../a2a';
 import type { JsonObject } from '../domain/json';
 import { JsonRpcErrorCode, type JsonRpcId } from '../jsonrpc';
-import { admit, confirmExtensions, extensionHeaders } from './admission';
+import { admit, extensionHeaders } from './admission';
 import type { PlainRequest, RequestHead } from './incoming';
 import { jsonTextOf, readBytes } from './request-body';
 import { headersFor, jsonReply, type PlainReply, responseOf, wrongMethod } from './responses';
 import type { Site } from './site';
-import { loneEventResponse, sseResponse, type SseFraming } from './sse';
+import { loneEventReply, type SseFraming, sseResponse, type StreamReply, streamReply } from './sse';
+
+type Reply = PlainReply | StreamReply;
 
 /** Refusals that proxies and HTTP clients act on. Every other answer has the status 200. */
 const STATUSES_KEPT = [429, 503];
@@ -55,13 +57,13 @@ async function outcomeOf(text: string, origin: CallOrigin, site: Site): Promise<
   return { response: { jsonrpc: '2.0', id: null, error } };
 }
 
-function respond(outcome: JsonRpcOutcome, request: RequestHead, site: Site): Response | PlainReply {
+function respond(outcome: JsonRpcOutcome, request: RequestHead, site: Site): Reply {
   const { response, dialect, streams, error } = outcome;
   if (response === null) return { status: 204, headers: {} };
   if (Array.isArray(response)) return jsonReply(response);
   const framing = framingFor(response.id, dialect);
   if ('result' in response && response.result instanceof ResultStream) {
-    return sseResponse(response.result, framing, request, site);
+    return streamReply(response.result, framing, request, site);
   }
   if (error && STATUSES_KEPT.includes(error.httpStatus)) {
     return jsonReply(response, error.httpStatus, headersFor(error));
@@ -69,19 +71,18 @@ function respond(outcome: JsonRpcOutcome, request: RequestHead, site: Site): Res
   // The official 0.3 clients read an error only from the stream that they asked for.
   const readsOnlyEvents =
     streams && dialect === '0.3' && request.headers.get('accept')?.trim() === 'text/event-stream';
-  return error && readsOnlyEvents ? loneEventResponse(framing.error(error)) : jsonReply(response);
+  return error && readsOnlyEvents ? loneEventReply(framing.error(error)) : jsonReply(response);
 }
 
 export async function answerJsonRpc(
   request: Request | PlainRequest,
   readBody: (maxBytes: number) => Promise<Buffer>,
   site: Site,
-): Promise<Response | PlainReply> {
+): Promise<Reply> {
   try {
     const origin = await admit(request, site);
     const text = jsonTextOf(request, await readBody(site.settings.maxBodyBytes));
     const reply = respond(await outcomeOf(text, origin, site), request, site);
-    if (reply instanceof Response) return confirmExtensions(request, reply);
     return { ...reply, headers: { ...reply.headers, ...extensionHeaders(request) } };
   } catch (thrown) {
     const error = toProtocolError(thrown, site.logger);
@@ -93,5 +94,5 @@ export async function answerJsonRpc(
 export async function serveJsonRpc(request: Request, site: Site): Promise<Response> {
   if (request.method !== 'POST') return wrongMethod('POST');
   const reply = await answerJsonRpc(request, (maxBytes) => readBytes(request, maxBytes), site);
-  return reply instanceof Response ? reply : responseOf(reply);
+  return 'events' in reply ? sseResponse(reply) : responseOf(reply);
 }

@@ -87,7 +87,7 @@ export async function sendWebResponse(response: Response, res: ServerResponse): 
   }
 }
 
-function drained(res: ServerResponse): Promise<void> {
+export function drained(res: ServerResponse): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       res.off('drain', done).off('close', done);

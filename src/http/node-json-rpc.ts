@@ -4,16 +4,17 @@ import type { PlainRequest } from './incoming';
 import { answerJsonRpc, serveJsonRpc } from './json-rpc';
 import {
   type BridgeOptions,
+  drained,
   handleNodeRequest,
   headersOf,
   isUnread,
   refuseMalformed,
-  sendWebResponse,
   urlOf,
 } from './node-bridge';
 import type { HttpOptions, Mount } from './options';
 import { cutOff, refuseDeclaredSize, tooLarge } from './request-body';
 import { Site } from './site';
+import type { SseEvents } from './sse';
 
 export type NodeJsonRpcHandler = (
   req: IncomingMessage,
@@ -40,16 +41,28 @@ export function createNodeJsonRpcHandler(
       return refuseMalformed(res);
     }
     const reply = await answerJsonRpc(request, (max) => readBytes(req, request, max), site);
-    if (reply instanceof Response) {
-      await sendWebResponse(reply, res);
-    } else {
-      res.statusCode = reply.status;
-      for (const [name, value] of Object.entries(reply.headers)) res.setHeader(name, value);
-      res.end(reply.text);
-    }
+    res.statusCode = reply.status;
+    for (const [name, value] of Object.entries(reply.headers)) res.setHeader(name, value);
+    if ('events' in reply) await sendEvents(reply.events, res);
+    else res.end(reply.text);
     // A refused body is read and dropped, so that a client that is still sending gets the answer.
     if (!req.readableEnded) req.resume();
   };
+}
+
+/** Goes only as fast as the client reads, and frees the stream when the client goes away. */
+async function sendEvents(events: SseEvents, res: ServerResponse): Promise<void> {
+  const cancel = (): void => void events.cancel().catch(() => undefined);
+  if (res.destroyed) return cancel();
+  res.once('close', cancel).flushHeaders();
+  events.keepAlive((ping) => res.writableNeedDrain || res.write(ping));
+  for (let text = await events.next(); text !== undefined; text = await events.next()) {
+    const hasRoom = res.write(text);
+    // Left to itself, Node sends nothing until every stream of the task has had its turn.
+    res.socket?.uncork();
+    if (!hasRoom && !res.destroyed) await drained(res);
+  }
+  res.off('close', cancel).end();
 }
 
 function plainRequestOf(req: IncomingMessage, res: ServerResponse, url: string): PlainRequest {

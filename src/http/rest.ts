@@ -16,7 +16,7 @@ import { readJsonText } from './request-body';
 import { headersFor, jsonResponse, noSuchRoute, statusBody, wrongMethod } from './responses';
 import { REST_ROUTES, type RestRoute } from './rest-routes';
 import type { Site } from './site';
-import { sseResponse } from './sse';
+import { sseResponse, streamReply } from './sse';
 
 const A2A_JSON = 'application/a2a+json';
 const MOST_SEGMENTS = 5;
@@ -79,7 +79,7 @@ async function serveRoute(
       result: (data: JsonObject) => ({ data }),
       error: (error: ProtocolError) => ({ name: 'error', data: errorBody(error, dialect) }),
     };
-    return sseResponse(result, framing, request, site);
+    return sseResponse(streamReply(result, framing, request, site));
   } catch (thrown) {
     const error = toProtocolError(thrown, site.logger);
     const headers = { ...headersFor(error), ...contentType };

@@ -60,11 +60,9 @@ export class AgentGateway {
   }
 
   serveJsonRpc(native: PlatformRequest, response: PlatformResponse): Promise<void> {
-    return this.jsonRpcHandler(nodeRequestOf(native), takeOver(response), {
-      ...bridgeOptionsOf(native),
-      basePath: this.jsonRpcPath,
-      native,
-    });
+    const { body, url } = bridgeOptionsOf(native);
+    const options = { body, url, basePath: this.jsonRpcPath, native };
+    return this.jsonRpcHandler(nodeRequestOf(native), takeOver(response), options);
   }
 
   /** At any path, since a host may exclude the card from its prefix. */

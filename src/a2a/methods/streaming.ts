@@ -5,6 +5,7 @@ import type { Received } from '../message-intake';
 import { readParams } from '../params/read-params';
 import { readSendParams } from '../params/send';
 import { TaskIdDto, withAlias } from '../params/task';
+import { mapped, startingWith } from '../results';
 import type { AgentServices } from '../services';
 import { STATUS_ONLY } from '../tasks/task-reader';
 
@@ -16,10 +17,9 @@ function seqToResumeFrom(lastEventId: string, task: Task): number {
 }
 
 export function streamingMethods({ intake, reader, watcher }: AgentServices): Method[] {
-  async function* eventsAfter(seq: number, task: Task, { wire, signal }: Call): Results {
-    for await (const event of watcher.updates(task, seq, signal)) {
-      yield { id: event.seq, result: wire.update(event.update) };
-    }
+  function eventsAfter(seq: number, task: Task, { wire, signal }: Call): Results {
+    const updates = watcher.updates(task, seq, signal);
+    return mapped(updates, (event) => ({ id: event.seq, result: wire.update(event.update) }));
   }
 
   function wholeTask(task: Task, { wire }: Call, historyLength?: number): StreamedResult {
@@ -27,19 +27,19 @@ export function streamingMethods({ intake, reader, watcher }: AgentServices): Me
     return { id: task.seq, result: wire.update({ kind: 'task', task: shown }) };
   }
 
-  async function* subscription(task: Task, call: Call): Results {
-    yield wholeTask(task, call);
-    yield* eventsAfter(task.seq, task, call);
+  function subscription(task: Task, call: Call, historyLength?: number): Results {
+    return startingWith(wholeTask(task, call, historyLength), eventsAfter(task.seq, task, call));
   }
 
-  async function* replyTo(received: Received, call: Call, historyLength?: number): Results {
+  function replyTo(received: Received, call: Call, historyLength?: number): Results {
     if ('reply' in received) {
-      yield { id: 0, result: call.wire.update({ kind: 'message', message: received.reply }) };
-      return;
+      const result = call.wire.update({ kind: 'message', message: received.reply });
+      return startingWith({ id: 0, result });
     }
     const { task, awaitsReply } = received;
-    yield wholeTask(task, call, historyLength);
-    if (awaitsReply || !isSettled(task.status.state)) yield* eventsAfter(task.seq, task, call);
+    return awaitsReply || !isSettled(task.status.state)
+      ? subscription(task, call, historyLength)
+      : startingWith(wholeTask(task, call, historyLength));
   }
 
   return [

@@ -63,7 +63,7 @@ export class TaskReader {
   }
 
   show(task: Task, showing?: Showing): ShownTask {
-    return showTask(task, { ...showing, temporalUrl: this.engine.uiUrl(task) });
+    return showTask(task, { temporalUrl: this.engine.uiUrl(task), ...showing });
   }
 
   private async ask(task: Task): Promise<LiveStatus | undefined> {

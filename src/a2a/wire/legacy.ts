@@ -25,7 +25,7 @@ function contentOf(part: Part): JsonObject {
 }
 
 const { task, body } = shapesOf({
-  part: (part) => ({ ...contentOf(part), metadata: part.metadata }),
+  part: (part) => Object.assign(contentOf(part), { metadata: part.metadata }),
   message: (message, parts) => ({ kind: 'message', ...message, parts }),
   state: (state) => state,
 });

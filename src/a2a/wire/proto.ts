@@ -17,12 +17,13 @@ function contentOf(part: Part): JsonObject {
 }
 
 const { task, body } = shapesOf({
-  part: (part) => ({
-    ...contentOf(part),
-    filename: part.filename,
-    mediaType: part.mediaType,
-    metadata: part.metadata,
-  }),
+  // In Node 20, fields after a spread cost many times as much as `Object.assign`.
+  part: (part) =>
+    Object.assign(contentOf(part), {
+      filename: part.filename,
+      mediaType: part.mediaType,
+      metadata: part.metadata,
+    }),
   message: (message, parts) => ({ ...message, role: protoRole(message.role), parts }),
   state: protoState,
 });

@@ -1,5 +1,11 @@
 import { once } from 'node:events';
-import { createServer, request, type RequestListener, type Server } from 'node:http';
+import {
+  createServer,
+  request,
+  type RequestListener,
+  type Server,
+  type ServerResponse,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { type Agent, createAgent, SPARC_EXTENSION } from '../../../src/a2a';
@@ -11,16 +17,19 @@ import {
 } from '../../../src/http';
 import { handleNodeRequest } from '../../../src/http/node-bridge';
 import { openStore } from '../../../src/store';
-import { createTask, silent, status, until } from '../store/fixtures';
+import { chunk, createTask, range, silent, status, until } from '../store/fixtures';
 
 let store: Store;
 let agent: Agent;
 const servers: Server[] = [];
 const KEYS = { apiKeys: [{ caller: 'anonymous', key: 'key' }] };
 
+const newAgent = () =>
+  createAgent({ store, logger: silent, engine: { uiUrl: () => undefined } } as any);
+
 beforeAll(async () => {
   store = await openStore({ file: ':memory:', logger: silent });
-  agent = createAgent({ store, logger: silent, engine: { uiUrl: () => undefined } } as any);
+  agent = newAgent();
   await createTask(store, { id: 'live', caller: 'anonymous' });
   await (await createTask(store, { id: 'ended', caller: 'anonymous' })).append(status('completed'));
 });
@@ -82,6 +91,29 @@ test('frees the stream of a client that leaves', async () => {
   expect(agent.openStreams()).toBe(1);
   response.destroy();
   await until(() => agent.openStreams() === 0);
+});
+
+test('pings an idle stream, and at shutdown tells it to come back', async () => {
+  const own = newAgent();
+  const url = await listen(createNodeJsonRpcHandler(own, { pingIntervalMs: 10 }));
+  const [response] = await once(post(url, call('SubscribeToTask', { id: 'live' })), 'response');
+  let body = '';
+  for await (const piece of response) if ((body += piece).includes(': ping\n\n')) own.close();
+  expect(body).toMatch(/\nevent: error\ndata: .*"code":-32050.*\n\n$/);
+  expect(own.openStreams()).toBe(0);
+});
+
+test('holds no backlog for a client that stalls, which then misses nothing', async () => {
+  const task = await createTask(store, { caller: 'anonymous' });
+  const handle = createNodeJsonRpcHandler(agent);
+  let sending!: ServerResponse;
+  const url = await listen((req, res) => handle(req, (sending = res)));
+  const [response] = await once(post(url, call('SubscribeToTask', { id: task.id })), 'response');
+  await task.append(...Array(512).fill(chunk('big', 'x'.repeat(64 * 1024))), status('completed'));
+  await until(() => sending.writableNeedDrain);
+  expect(sending.writableLength).toBeLessThan(256 * 1024);
+  const ids = (await text(response)).match(/(?<=^id: )\d+/gm)?.map(Number);
+  expect(ids).toEqual(range(1, 514));
 });
 
 test('lets a client that is still sending get the refusal, and finish', async () => {
