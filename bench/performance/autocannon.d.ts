@@ -6,7 +6,9 @@ declare module 'autocannon' {
     body: string;
     connections: number;
     /** In seconds. */
-    duration: number;
+    duration?: number;
+    /** Requests to make, in place of a duration. */
+    amount?: number;
     verifyBody(body: string): boolean;
   }
 

@@ -51,19 +51,24 @@ export class Rig {
   }
 
   main(): Promise<MainServer> {
-    return (this.shared ??= this.startWithSkills(this.runClosers).then(async (server) => {
-      const temporalAddress = findOwner(server.dataDir)?.temporal?.address ?? '';
-      const connection = await Connection.connect({ address: temporalAddress });
-      this.runClosers.push(() => connection.close());
-      return { ...server, temporalAddress, temporal: new Client({ connection }) };
-    }));
+    return (this.shared ??= this.startWithSkills('scripted', this.runClosers).then(
+      async (server) => {
+        const temporalAddress = findOwner(server.dataDir)?.temporal?.address ?? '';
+        const connection = await Connection.connect({ address: temporalAddress });
+        this.runClosers.push(() => connection.close());
+        return { ...server, temporalAddress, temporal: new Client({ connection }) };
+      },
+    ));
   }
 
-  async startWithSkills(closers = this.rowClosers): Promise<Server> {
+  async startWithSkills(
+    model: 'scripted' | 'ticking' = 'scripted',
+    closers = this.rowClosers,
+  ): Promise<Server> {
     // Bundled here, so that webpack's memory is not counted as the server's.
     const bundle = await (this.bundle ??= this.bundleSkills());
     const server = await this.launch(
-      serverNamed('sparc', bundle),
+      serverNamed('sparc', bundle, model),
       this.folder(closers),
       {},
       closers,

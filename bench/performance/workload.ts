@@ -5,6 +5,9 @@ export const EMPTY_STEPS = 10;
 export const TICKS = 18;
 export const TICK_MS = 300;
 
+/** Each event holds the time at which it arose. */
+export const tickText = (index: number, time: number): string => `tick ${index} ${time}\n`;
+
 export const CHUNK_BYTES = 64 * 1024;
 
 export const chunkNumber = (index: number): string =>

@@ -5,18 +5,21 @@ import type { Server } from '../rig';
 import { completeCodingTask } from './task';
 
 const CONNECTIONS = 16;
-const WARM_UP_ROUNDS = 2;
-const ROUNDS = 3;
+/** V8 takes thousands of calls to optimise either server. */
+const WARM_UP_REQUESTS = 5000;
+const ROUNDS = 5;
 const ROUND_SECONDS = 1;
 
-async function requestsASecond({ client }: Server, id: string): Promise<number> {
+type Extent = { duration: number } | { amount: number };
+
+async function requestsASecond({ client }: Server, id: string, extent: Extent): Promise<number> {
   const { requests, duration, errors, non2xx, mismatches } = await autocannon({
     url: client.url,
     method: 'POST',
     headers: HEADERS,
     body: bodyOf('GetTask', { id }),
     connections: CONNECTIONS,
-    duration: ROUND_SECONDS,
+    ...extent,
     verifyBody: (body) => body.includes(COMPLETED),
   });
   const wrong = errors + non2xx + mismatches;
@@ -32,12 +35,13 @@ export const getRow: Row = async function* (rig) {
   const task = await textFrom(server);
   const peer = await rig.startPeer('sdk', task);
 
+  for (const each of [server, peer]) await requestsASecond(each, id, { amount: WARM_UP_REQUESTS });
   const [ours, theirs]: [number[], number[]] = [[], []];
-  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
-    ours.push(await requestsASecond(server, id));
-    theirs.push(await requestsASecond(peer, id));
+  for (let round = 0; round < ROUNDS; round++) {
+    ours.push(await requestsASecond(server, id, { duration: ROUND_SECONDS }));
+    theirs.push(await requestsASecond(peer, id, { duration: ROUND_SECONDS }));
   }
-  const [rate, peerRate] = [median(ours.slice(-ROUNDS)), median(theirs.slice(-ROUNDS))];
+  const [rate, peerRate] = [median(ours), median(theirs)];
   yield {
     measure: `GetTask on an ended coding task, ${CONNECTIONS} connections, the median of ${ROUNDS} rounds of ${ROUND_SECONDS} s`,
     figure: `${rate.toFixed(0)} a second beside ${peerRate.toFixed(0)} for @a2a-js/sdk, ${times(rate / peerRate)}`,

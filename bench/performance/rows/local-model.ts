@@ -17,9 +17,12 @@ import { built } from '../built';
 const { InferenceProcess } = built<typeof import('../../../src/model/local/inference-process')>(
   'model/local/inference-process',
 );
+const { loadConfig } = built<typeof import('../../../src/config')>('config');
+const { createModel } = built<typeof import('../../../src/model')>('model/index');
 
 const REQUEST = 'Write a TypeScript function double(n) that returns twice n. double(4) is 8.';
-const RUN_SECONDS = 140;
+// Enough for a whole task on a slow machine.
+const RUN_SECONDS = 600;
 const REPLAY_MS = 50_000;
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
@@ -38,6 +41,12 @@ interface Recording {
   busyMs: number;
 }
 
+/** The download and the conversion happen once, and are no part of a run. */
+async function fetchModel(): Promise<void> {
+  const model = createModel(loadConfig().model, SILENT);
+  await model.prepare().finally(() => model.close());
+}
+
 async function recordRun(rig: Rig): Promise<Recording> {
   const dataDir = rig.folder();
   const file = join(dataDir, 'calls.jsonl');
@@ -47,6 +56,7 @@ async function recordRun(rig: Rig): Promise<Recording> {
     env: {
       ...process.env,
       ...{ SPARC_DATA_DIR: dataDir, SPARC_URL: '', BENCH_MODEL_CALLS: file },
+      ...{ SPARC_TEMPORAL_PORT: '0', SPARC_TEMPORAL_UI_PORT: '0' },
       NODE_OPTIONS: `--require ${JSON.stringify(require.resolve('../record-model-calls.js'))}`,
     },
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -73,6 +83,7 @@ async function recordRun(rig: Rig): Promise<Recording> {
 }
 
 export const localModelRow: Row = async function* (rig) {
+  await fetchModel();
   const { wallMs, exitCode, options, calls, busyMs } = await recordRun(rig);
   const tokens = (kind: 'inputTokens' | 'reusedTokens' | 'outputTokens'): number =>
     sum(calls.map(({ reply }) => reply[kind]));

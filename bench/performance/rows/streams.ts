@@ -9,20 +9,34 @@ const TASK_COUNTS = [1, 20];
 const WARM_UP_TICKS = 3;
 const OPENED_AT_ONCE = 50;
 
+const FROM_A_SKILL = { skill: 'ticks' };
+/** The two ways in which events reach the log, each with the options of a task that takes it. */
+const PATHS = {
+  'Model text': { sparcPhase: 'specification', forceTask: true },
+  "A workflow's artifact": FROM_A_SKILL,
+};
+
 interface Delivery {
+  /** The median time until an event has reached any stream. The rest of the delay is the fan-out. */
+  first: number;
   p50: number;
   p95: number;
   /** Events that a stream did not get once and in order, its last status included. */
   lost: number;
 }
 
-async function deliver({ client, process: server }: Server, tasks: number): Promise<Delivery> {
+async function deliver(
+  { client, process: server }: Server,
+  tasks: number,
+  options: object,
+): Promise<Delivery> {
   const gate = randomUUID();
   const ids: string[] = [];
   for (let index = 0; index < tasks; index++) {
-    ids.push(await client.start(messageFor(`${gate} ${index / tasks}`, { skill: 'ticks' })));
+    ids.push(await client.start(messageFor(`gate ${gate} ${index / tasks}`, options)));
   }
   const delays: number[] = [];
+  const firsts = new Map<string, number>();
   const streams: Promise<void>[] = [];
   let lost = STREAMS * (TICKS + 1);
 
@@ -33,12 +47,16 @@ async function deliver({ client, process: server }: Server, tasks: number): Prom
         const arrived = now();
         if (update.task) opened();
         if (update.statusUpdate?.status.state === COMPLETED) lost--;
-        const text = update.artifactUpdate?.artifact.parts[0]?.text;
-        if (text === undefined) return;
-        const [index = NaN, arose = NaN] = text.split(' ').map(Number);
-        lost += index === expected ? -1 : 1;
-        expected = index + 1;
-        if (index >= WARM_UP_TICKS) delays.push(arrived - arose);
+        const text = update.artifactUpdate?.artifact.parts[0]?.text ?? '';
+        // Model text that is written late shares a chunk with the next.
+        for (const [tick, number, arose] of text.matchAll(/^tick (\d+) (\S+)$/gm)) {
+          const index = Number(number);
+          lost += index === expected ? -1 : 1;
+          expected = index + 1;
+          if (index < WARM_UP_TICKS) continue;
+          delays.push(arrived - Number(arose));
+          if (!firsts.has(tick)) firsts.set(tick, arrived - Number(arose));
+        }
       });
       stream.then(() => failed(new Error('A stream ended without its task.')), failed);
       streams.push(stream);
@@ -47,20 +65,24 @@ async function deliver({ client, process: server }: Server, tasks: number): Prom
   await repeat(STREAMS, OPENED_AT_ONCE, (index) => open(ids[index % tasks]));
   server.send(gate);
   await Promise.all(streams);
-  return { p50: median(delays), p95: percentile(delays, 0.95), lost };
+  const first = median([...firsts.values()]);
+  return { first, p50: median(delays), p95: percentile(delays, 0.95), lost };
 }
 
 export const streamsRow: Row = async function* (rig) {
-  const [server, peer] = [await rig.main(), await rig.startPeer('sdk')];
-  const words = ({ p50, p95, lost }: Delivery): string =>
-    `p95 ${millis(p95)} (median ${millis(p50)}, ${lost} lost)`;
+  const [server, peer] = [await rig.startWithSkills('ticking'), await rig.startPeer('sdk')];
+  const words = ({ first, p50, p95, lost }: Delivery): string =>
+    `p95 ${millis(p95)} (median ${millis(p50)}, first stream ${millis(first)}, ${lost} lost)`;
   for (const tasks of TASK_COUNTS) {
-    const [ours, theirs] = [await deliver(server, tasks), await deliver(peer, tasks)];
-    const ratio = ours.p95 / theirs.p95;
-    yield {
-      measure: `Event to client, ${STREAMS} streams on ${tasks} task(s), ${TICKS - WARM_UP_TICKS} events each, ${TICK_MS} ms apart`,
-      figure: `${words(ours)} beside ${words(theirs)} for @a2a-js/sdk, ${times(ratio)}`,
-      target: { text: 'at most 2x, none lost', met: ratio <= 2 && ours.lost === 0 },
-    };
+    const theirs = await deliver(peer, tasks, FROM_A_SKILL);
+    for (const [path, options] of Object.entries(PATHS)) {
+      const ours = await deliver(server, tasks, options);
+      const ratio = ours.p95 / theirs.p95;
+      yield {
+        measure: `${path} to client, ${STREAMS} streams on ${tasks} task(s), ${TICKS - WARM_UP_TICKS} events each, ${TICK_MS} ms apart`,
+        figure: `${words(ours)} beside ${words(theirs)} for @a2a-js/sdk, ${times(ratio)}`,
+        target: { text: 'at most 2x, none lost', met: ratio <= 2 && ours.lost === 0 },
+      };
+    }
   }
 };

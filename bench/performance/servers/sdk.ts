@@ -11,7 +11,7 @@ import {
 import { jsonRpcHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express from 'express';
 import { COMPLETED } from '../client';
-import { EMPTY_STEPS, TICKS } from '../workload';
+import { EMPTY_STEPS, TICKS, tickText } from '../workload';
 import type { Serve } from './main';
 import { steps } from './steps';
 
@@ -27,10 +27,10 @@ const executor: AgentExecutor = {
     const status = { state: 'TASK_STATE_WORKING' };
     bus.publish(AgentEvent.task(Task.fromJSON({ id: taskId, contextId, status })));
     if ((request.metadata?.sparc as { skill: string }).skill === 'ticks') {
-      const [gate = '', share] = String(userMessage.parts[0]?.content?.value).split(' ');
+      const [, gate = '', share] = String(userMessage.parts[0]?.content?.value).split(' ');
       await steps.awaitGate(gate, Number(share));
       for (let index = 0; index < TICKS; index++) {
-        const parts = [{ text: `${index} ${await steps.tick()}` }];
+        const parts = [{ text: tickText(index, await steps.tick()) }];
         const artifact = { artifactId: 'tick', name: 'tick', parts };
         const update = { taskId, contextId, artifact, lastChunk: true };
         bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON(update)));

@@ -1,5 +1,6 @@
 import type { Serve } from './main';
 import { steps } from './steps';
+import { tickingModel } from './ticking-model';
 import { built } from '../built';
 
 const { loadConfig, startServer } = built<typeof import('../../../src/index')>('index');
@@ -7,9 +8,10 @@ const { loadConfig, startServer } = built<typeof import('../../../src/index')>('
 const SKILLS = ['emptySteps', 'echo', 'ticks', 'largeArtifact'];
 
 /** The built server with its default settings, and the benchmark's skills beside its own. */
-export const serve: Serve = (bundlePath) => {
+export const serve: Serve = (bundlePath, modelName) => {
   const config = loadConfig();
   Object.assign(config.worker, { bundlePath });
   const skills = SKILLS.map((id) => ({ id, name: id, description: id, workflowType: id }));
-  return startServer(config, { skills, activities: steps });
+  const model = modelName === 'ticking' ? tickingModel : undefined;
+  return startServer(config, { skills, activities: steps, model });
 };

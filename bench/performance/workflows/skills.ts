@@ -1,6 +1,6 @@
 import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import { defineSkill } from '../../../workflows/task';
-import { chunkNumber, EMPTY_STEPS, type Steps, TICKS } from '../workload';
+import { chunkNumber, EMPTY_STEPS, type Steps, TICKS, tickText } from '../workload';
 
 const { emptyStep, awaitGate } = proxyActivities<Steps>({ startToCloseTimeout: '1 minute' });
 const { tick } = proxyLocalActivities<Steps>({ startToCloseTimeout: '1 minute' });
@@ -15,12 +15,12 @@ export const echo = defineSkill(async (task) => {
   return 'Done.';
 });
 
-/** The request is "GATE SHARE". Each event holds the time at which it arose. */
+/** The request is "gate GATE SHARE". */
 export const ticks = defineSkill(async (task) => {
-  const [gate = '', share] = task.request.text.split(' ');
+  const [, gate = '', share] = task.request.text.split(' ');
   await awaitGate(gate, Number(share));
   for (let index = 0; index < TICKS; index++) {
-    await task.artifact({ name: 'tick', text: `${index} ${await tick()}` });
+    await task.artifact({ name: 'tick', text: tickText(index, await tick()) });
   }
   return 'Done.';
 });
