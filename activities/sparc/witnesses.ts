@@ -34,9 +34,9 @@ export function createWitnessActivities(deps: SparcDependencies): WitnessActivit
             return { code, run: await sandbox.runTests({ language, code, tests }, signal) };
           }),
         );
-        const disputes = disputesByWitnesses(witnesses, proof, disputed);
-        const all = [...disputed, ...disputes.map(({ test }) => test)];
         const outlines = author.reader.outlineTests(language, tests);
+        const disputes = disputesByWitnesses(witnesses, { proof, outlines }, disputed);
+        const all = [...disputed, ...disputes.map(({ test }) => test)];
         return { disputes, allowed: maySetAside(all, proof, outlines) };
       }),
   };

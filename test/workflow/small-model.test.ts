@@ -64,7 +64,11 @@ async function run(replies: Replies, options = {}, request = WITH_EXAMPLE) {
   return { task, calls, steps: calls.map(({ step }) => step) };
 }
 
-async function objectionsTo(task: ShownTask, swap: Record<string, string> = {}) {
+async function objectionsTo(
+  task: ShownTask,
+  swap: Record<string, string> = {},
+  overwrite: Record<string, string> = {},
+) {
   const folder = mkdtempSync(join(scratch, 'out-'));
   let evidence = JSON.stringify(evidenceOf(task));
   for (const artifact of task.artifacts) {
@@ -73,6 +77,7 @@ async function objectionsTo(task: ShownTask, swap: Record<string, string> = {}) 
     writeFileSync(join(folder, artifact.name), other ?? text);
   }
   writeFileSync(join(folder, 'evidence.json'), evidence);
+  for (const [name, text] of Object.entries(overwrite)) writeFileSync(join(folder, name), text);
   const { checks } = await verifyDelivery(folder, runner);
   return checks.filter(({ result }) => result === 'wrong').map(({ text }) => text);
 }
@@ -84,7 +89,7 @@ const [SUM, PRODUCT] = ['return n + n', 'return n * 2'];
 it.concurrent('two different candidates outvote one test, and verify hears them', async () => {
   const { task, steps } = await run({ red: ONE_WRONG, green: [SUM, PRODUCT] });
   expect(outcomeOf(task)).toBe('completed, passed-with-disputes');
-  expect(steps).toEqual(['red', 'green', 'green', 'refactor']);
+  expect(steps).toEqual(['red', 'green', 'green']);
   expect(evidenceOf(task).disputed).toMatchObject([
     { test: 'double(37)', reason: expect.stringMatching(/expects 75, .* return 74/) },
   ]);
@@ -99,6 +104,21 @@ it.concurrent('two different candidates outvote one test, and verify hears them'
     const forged = { 'witness_2.ts': second.replace(PRODUCT, body) };
     expect((await objectionsTo(task, forged)).join()).toContain('no two witnesses');
   }
+  const drifted = artifactText(task, 'final_implementation.ts').replace(
+    SUM,
+    'return n > 30 ? 0 : n + n',
+  );
+  const evidence = structuredClone(evidenceOf(task));
+  evidence.code!.sha256 =
+    evidence.runs.at(-1)!.codeSha256 =
+    evidence.runs.at(-2)!.codeSha256 =
+      sha256(drifted);
+  const objections = await objectionsTo(
+    task,
+    {},
+    { 'final_implementation.ts': drifted, 'evidence.json': JSON.stringify(evidence) },
+  );
+  expect(objections.join()).toContain('no two witnesses');
 });
 
 it.concurrent.each([
@@ -107,6 +127,28 @@ it.concurrent.each([
   ['break an example', ['return n === 10 ? 0 : n + n', 'return n === 10 ? 0 : n * 2']],
 ])('candidates that %s outvote nothing', async (_, green) => {
   const { task } = await run({ red: ONE_WRONG, green });
+  expectFailed(task, /no candidate passed/);
+  expect(evidenceOf(task).disputed).toEqual([]);
+});
+
+it.concurrent.each([
+  ['typescript', ["return n > 30 ? 'a' : n + n", "return n > 30 ? 'b' : n * 2"]],
+  ['python', ["return 'a' if n > 30 else n + n", "return 'b' if n > 30 else n * 2"]],
+])('in %s, a test of a type is never outvoted', async (language, green) => {
+  const red: Replies['red'] = [...sure([1, 2], [2, 4], [3, 6]), [37, 75, 0.3]];
+  const { task } = await run({ red, green }, { language });
+  expectFailed(task, /no candidate passed/);
+  expect(evidenceOf(task).disputed).toEqual([]);
+});
+
+it.concurrent('a test that some candidate passes is not outvoted', async () => {
+  const red = sure([1, 2], [2, 4], [3, 6], [37, 74]);
+  const green = [
+    'return n > 1 ? n + n : 0',
+    'return n > 30 ? 0 : n + n',
+    'return n > 30 ? 0 : n * 2',
+  ];
+  const { task } = await run({ red, green });
   expectFailed(task, /no candidate passed/);
   expect(evidenceOf(task).disputed).toEqual([]);
 });

@@ -34,6 +34,11 @@ export class Bench {
     return this.disputed.map(({ test }) => test);
   }
 
+  /** No test then guards the value on which the witnesses agreed, so the code must not change. */
+  get restsOnWitnesses(): boolean {
+    return this.disputed.some(({ witnesses }) => witnesses);
+  }
+
   async runOnStubs(source: SuiteSource): Promise<RedResult> {
     const { language, request, callerTests } = this.job.brief;
     const activities = slow(`red, ${source.file} on stubs`);

@@ -26,7 +26,8 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
       continue;
     }
     const trial = await tryOut(job, bench, candidate, content.hash);
-    const heard = trial && (await hearWitnesses(job, bench, trial));
+    const isContested = trial && repairs.standingOf(trial) === 'contested';
+    const heard = isContested ? await hearWitnesses(job, bench, trial) : undefined;
     if (heard === 'deadlock') break;
     let result = heard ?? (trial && (await repairs.whileGaining(trial)));
     if (doubted && !(result && isGreen(result))) {
@@ -86,7 +87,7 @@ async function* candidates(
     const draws = await Promise.allSettled(
       numbers.map((candidate) =>
         job.draft(
-          { step: 'green', draw: candidate - 1 + job.variation, tests: bench.tests },
+          { step: 'green', candidate, draw: candidate - 1 + job.variation, tests: bench.tests },
           {
             summary: `green, candidate ${candidate}`,
             streamTo: candidate === next ? job.files.implementation : undefined,
@@ -103,7 +104,7 @@ async function* candidates(
 }
 
 async function accept(job: Job, bench: Bench, repairs: Repairs, passing: Trial): Promise<Trial> {
-  const trial = await repairs.ofTypeErrors(passing);
+  const trial = bench.restsOnWitnesses ? passing : await repairs.ofTypeErrors(passing);
   const caveat = repairs.caveatOn(trial);
   if (caveat) job.notices.add(caveat);
   bench.best = trial;
@@ -116,7 +117,7 @@ export async function writeUntested(job: Job, bench: Bench): Promise<void> {
   for (let draw = 0; draw < mostCandidates(job); draw++) {
     await job.say('green', 'Writing the code, without tests.');
     const { content, problem } = await job.draft(
-      { step: 'green', draw: draw + job.variation, tests: [] },
+      { step: 'green', candidate: draw + 1, draw: draw + job.variation, tests: [] },
       { summary: 'code without tests', streamTo: job.files.implementation },
     );
     if (!problem) return bench.deliver(job.files.implementation, content.hash);

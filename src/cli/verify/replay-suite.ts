@@ -82,9 +82,12 @@ export async function replaySuite(
 
   const disputed = isGenerated ? claims.disputed.map(({ test }) => test) : [];
   const proven = { tests, proof };
-  const outvoted = isGenerated
-    ? await groundsFromWitnesses(runner, claims, witnesses, proven, stronger)
-    : [];
+  // The delivered code must return what the witnesses do.
+  const programs = [...new Set([...witnesses, code ?? []].flat())];
+  const outvoted =
+    isGenerated && witnesses.length > 0
+      ? await groundsFromWitnesses(runner, claims, programs, proven, stronger)
+      : [];
   for (const { result, text } of checkDisputes(disputed, outlines, proof, others, outvoted))
     say(result, text);
   const replay = (met: boolean): Replay => ({

@@ -12,12 +12,13 @@ export interface ProvenSuite {
 
 /** Runs the delivered witnesses again, and gives the generated tests that they really outvote. */
 export async function groundsFromWitnesses(
-  { sandbox }: TestRunner,
+  runner: TestRunner,
   { language, disputed }: Claims,
   programs: string[],
   generated: ProvenSuite,
   stronger: ProvenSuite[],
 ): Promise<Dispute[]> {
+  const { sandbox } = runner;
   if (stronger.every(({ proof }) => proof.problem)) return [];
   const witnesses: Witness[] = [];
   for (const code of programs) {
@@ -28,5 +29,6 @@ export async function groundsFromWitnesses(
     witnesses.push({ code, run });
   }
   const onOtherGrounds = disputed.filter((dispute) => !dispute.witnesses).map(({ test }) => test);
-  return disputesByWitnesses(witnesses, generated.proof, onOtherGrounds);
+  const outlines = runner.outlineTests(language, generated.tests);
+  return disputesByWitnesses(witnesses, { proof: generated.proof, outlines }, onOtherGrounds);
 }

@@ -28,7 +28,8 @@ export type Assignment<Text = string> =
   | { step: 'answer' | 'review' | 'specification' | 'pseudocode' | 'architecture' }
   | { step: 'analysis'; requirements: Text }
   | { step: 'red'; draw: number; rejected?: string }
-  | { step: 'green'; draw: number; tests: Text[] }
+  /** `candidate` counts from 1 in each run of the phase, while `draw` never repeats. */
+  | { step: 'green'; candidate?: number; draw: number; tests: Text[] }
   | { step: 'repair'; draw: number; tests: Text[]; code: Text; failures: Text }
   | { step: 'refactor'; tests: Text[]; code: Text }
   | { step: 'completion'; code?: Text };

@@ -1,3 +1,4 @@
+import type { TestOutline } from '../ports/author';
 import type { TestRun } from '../ports/sandbox';
 import { shapeOf } from './code-shape';
 import type { Dispute } from './evidence';
@@ -31,14 +32,19 @@ export function alliesOf(trial: Trial, candidates: Trial[]): Trial[] {
  */
 export function disputesByWitnesses(
   witnesses: Witness[],
-  proof: RedProof,
+  { proof, outlines }: { proof: RedProof; outlines: TestOutline[] },
   setAside: string[],
 ): Dispute[] {
   if (new Set(witnesses.map(({ code }) => shapeOf(code))).size < 2) return [];
+  // Two programs that fail a test of a type or a property need not return the same thing.
+  const ofOneValue = new Set(
+    outlines.filter(({ checks }) => checks.length === 1).map(({ name }) => name),
+  );
   const testimonies = witnesses.map(({ run }) => {
     const { failing, problem } = judgeGreen(proof, run, setAside);
     const cases = failing.map((test) => ({ ...run.cases.find(({ name }) => name === test), test }));
-    if (problem || cases.some(({ actual }) => actual === undefined)) return [];
+    if (problem || cases.some(({ test, actual }) => actual === undefined || !ofOneValue.has(test)))
+      return [];
     return cases.map(({ test, expected, actual }) => ({
       test,
       reason: `It expects ${expected}, but two different candidates that pass all else return ${actual}.`,

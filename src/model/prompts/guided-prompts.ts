@@ -96,7 +96,7 @@ function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided 
       return {
         ...code(paragraphs(earlierCodeOf(brief), 'Write the code.'), brief, subject),
         // A small model's own documents can mislead it, so only the first candidate follows them.
-        bare: assignment.draw > 0 && small,
+        bare: (assignment.candidate ?? assignment.draw + 1) > 1 && small,
         // The second then has a prompt of its own, and so a best guess of its own.
         temperature: temperatureFor(small && assignment.draw === 1 ? 0 : assignment.draw),
       };
