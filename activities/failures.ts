@@ -7,18 +7,19 @@ import { countFailure, throwIfLostTooOften } from './fault-count';
 type Activity = (...args: never[]) => unknown;
 
 /** Makes each activity's errors tell Temporal whether and when to retry, in words fit for a caller. */
-export function withReadableFailures<A extends object>(activities: A): A {
+export function withReadableFailures<A extends object>(activities: A, onStart?: () => void): A {
   const entries = Object.entries(activities).map(([name, value]: [string, unknown]) => [
     name,
-    typeof value === 'function' ? guard((value as Activity).bind(activities)) : value,
+    typeof value === 'function' ? guard((value as Activity).bind(activities), onStart) : value,
   ]);
   return Object.fromEntries(entries) as A;
 }
 
-function guard(activity: Activity): Activity {
+function guard(activity: Activity, onStart?: () => void): Activity {
   return async (...args) => {
     try {
       throwIfLostTooOften();
+      onStart?.();
       return await activity(...args);
     } catch (error) {
       if (error instanceof CancelledFailure || error instanceof CompleteAsyncError) throw error;

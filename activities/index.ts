@@ -2,6 +2,7 @@ import { PermanentError } from '../src/domain/errors';
 import { createBatchActivities } from './batch';
 import { createChildTaskActivities } from './child-task-activities';
 import { withReadableFailures } from './failures';
+import { lendStore } from './skill-files';
 import { createSparcActivities, type SparcDependencies } from './sparc-activities';
 import { createTaskActivities, type TaskDependencies } from './task-activities';
 import { createWriteBatchActivities } from './write-batches';
@@ -27,5 +28,5 @@ export function createActivities(deps: ActivityDependencies, own: object = {}): 
       `The activity name ${taken} is taken by a built-in one. Rename yours.`,
     );
   }
-  return { ...withReadableFailures(builtIn), ...withReadableFailures(own) };
+  return { ...withReadableFailures(builtIn), ...withReadableFailures(own, () => lendStore(deps.store)) };
 }

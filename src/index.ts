@@ -1,4 +1,5 @@
 export { whileHeartbeating } from '../activities/heartbeat';
+export { taskFiles, type SkillFiles } from '../activities/skill-files';
 export type { AgentSkill } from './a2a';
 export { ConfigError, loadConfig, type Config, type Role, type Variables } from './config';
 export { DataFolderBusyError, findServer } from './data-folder';

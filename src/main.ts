@@ -19,11 +19,14 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
+// Replaced once the settings say which secrets to strike out.
+let logger = createLogger({ logLevel: 'error', secrets: [] });
+
 /** The server with nothing but JSON logs, for a container or a service. `sparc serve` is for people. */
 async function main(signal: AbortSignal): Promise<void> {
   const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
   const config = loadConfig();
-  const logger = createLogger(config);
+  logger = createLogger(config);
   const server = await startServer(config, { logger, signal });
   const { url, temporalUiUrl } = server;
   logger.info('Listening', { url, temporalUiUrl, role: config.role });
@@ -41,7 +44,7 @@ main(signal).then(
   () => process.exit(0),
   (error: unknown) => {
     if (signal.aborted && (error as Error).name === 'AbortError') process.exit(0);
-    createLogger({ logLevel: 'error', secrets: [] }).error((error as Error).message);
+    logger.error((error as Error).message);
     process.exit(1);
   },
 );

@@ -21,8 +21,8 @@ export class TaskFiles {
     return new TaskFiles(store, task, `${run.runId}:activity:${activityId}`);
   }
 
-  put(text: string): Promise<string> {
-    return this.store.blobs.put(this.task.caller, text);
+  put(content: string | Uint8Array): Promise<string> {
+    return this.store.blobs.put(this.task.caller, content);
   }
 
   read(hash: string): Promise<string> {

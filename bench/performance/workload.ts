@@ -19,4 +19,6 @@ export interface Steps {
   awaitGate(gate: string, share: number): Promise<void>;
   /** Waits for a tick, and gives the time. */
   tick(): Promise<number>;
+  /** Gives the hash of that chunk. */
+  storeChunk(index: number): Promise<string>;
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { activityInfo } from '@temporalio/activity';
 import { whileHeartbeating } from '../../activities/heartbeat';
+import { taskFiles } from '../../activities/skill-files';
 import { ModelBusyError, PermanentError } from '../../src/domain/errors';
 
 export const SKILLS_PATH = require.resolve('./engine-skills');
@@ -22,6 +23,11 @@ export function createTestActivities() {
         aborted.add(taskId);
         throw new Error('socket hang up');
       }),
+
+    async shout(hash: string) {
+      const files = await taskFiles();
+      return files.put((await files.read(hash)).toUpperCase());
+    },
 
     async fail(kind: string) {
       const { attempt, workflowExecution } = activityInfo();

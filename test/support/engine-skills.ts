@@ -11,7 +11,8 @@ import { defineSkill, LONG_ACTIVITY, TaskRejected } from '../../workflows/task';
 
 // Small skills, each for one side of a task's life.
 
-const { hold, fail } = proxyActivities<{
+const { hold, fail, shout } = proxyActivities<{
+  shout(hash: string): Promise<string>;
   hold(taskId: string): Promise<string>;
   fail(kind: string): Promise<string>;
 }>(LONG_ACTIVITY);
@@ -37,6 +38,12 @@ export const everyArtifact = defineSkill(async (task) => {
   await task.artifact({ name: 'stored', hash: task.request.textHash });
   await task.artifact({ name: 'file', bytes: 'AAE=', filename: 'two.bin' });
   void task.artifact({ name: 'link', url: 'https://example.com/a' });
+  return undefined;
+});
+
+export const shouting = defineSkill(async (task) => {
+  await task.artifact({ name: 'loud', text: '> ', lastChunk: false });
+  await task.artifact({ name: 'loud', hash: await shout(task.request.textHash), append: true });
   return undefined;
 });
 

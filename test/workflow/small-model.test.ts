@@ -175,6 +175,7 @@ it.concurrent.each([
 ])('in %s, a doubted value leaves a test of its type', async (language, partial) => {
   const { task, steps } = await run({ red: [[37, 75, 0.3]], green: [partial, SUM] }, { language });
   expect(outcomeOf(task)).toBe('completed, passed');
+  expect(evidenceOf(task).notVerified.join()).toContain('type is checked in 1 of');
   expect(steps).toEqual(['red', 'green', 'green', 'refactor']);
 });
 

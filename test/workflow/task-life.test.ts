@@ -331,3 +331,8 @@ describe('the Temporal UI', () => {
     ).toHaveLength(2);
   });
 });
+
+test("a skill's activity reads and stores content by its hash", async () => {
+  const { id } = await h.startTask('shouting', { text: 'hello' });
+  expect((await h.ended(id)).artifacts).toMatchObject([{ parts: [{ text: '> HELLO' }] }]);
+});

@@ -1,7 +1,7 @@
 import { messageFor } from '../client';
-import { atMost, median, megabytes, millis, type Row, timed, times } from '../findings';
+import { atMost, type Finding, median, megabytes, millis, type Row, timed, times } from '../findings';
 import { residentMb } from '../processes';
-import type { Server } from '../rig';
+import type { Rig, Server } from '../rig';
 import { CHUNK_BYTES, chunkNumber } from '../workload';
 
 const ROUNDS = 3;
@@ -13,9 +13,9 @@ interface Streamed {
   peakMb: number;
 }
 
-async function stream({ client, process: { pid } }: Server, size: number): Promise<Streamed> {
+async function stream({ client, process: { pid } }: Server, way: string, size: number): Promise<Streamed> {
   const chunks = (size * 1024 * 1024) / CHUNK_BYTES;
-  const message = messageFor(String(chunks), { skill: 'largeArtifact' });
+  const message = messageFor(`${chunks} ${way}`, { skill: 'largeArtifact' });
   let received = 0;
   let peakMb = residentMb(pid);
   const sampler = setInterval(() => (peakMb = Math.max(peakMb, residentMb(pid))), SAMPLE_MS);
@@ -30,29 +30,35 @@ async function stream({ client, process: { pid } }: Server, size: number): Promi
   return { ms, peakMb };
 }
 
-export const artifactRow: Row = async function* (rig) {
-  // Its own server: memory that other rows have freed would hide any growth.
-  const server = await rig.startWithSkills();
-  await stream(server, SMALL);
-  const [small, large]: [Streamed[], Streamed[]] = [[], []];
-  for (let round = 0; round < ROUNDS; round++) small.push(await stream(server, SMALL));
-  for (let round = 0; round < ROUNDS; round++) large.push(await stream(server, LARGE));
-  const huge = await stream(server, HUGE);
+const timeOf = (runs: Streamed[]): number => median(runs.map(({ ms }) => ms));
+const peakOf = (runs: Streamed[]): number => Math.max(...runs.map(({ peakMb }) => peakMb));
 
-  const timeOf = (runs: Streamed[]): number => median(runs.map(({ ms }) => ms));
-  const peakOf = (runs: Streamed[]): number => Math.max(...runs.map(({ peakMb }) => peakMb));
+async function* measure(rig: Rig, way: string): AsyncGenerator<Finding> {
+  // Its own server: memory that others have freed would hide any growth.
+  const server = await rig.startWithSkills();
+  await stream(server, way, SMALL);
+  const [small, large]: [Streamed[], Streamed[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) small.push(await stream(server, way, SMALL));
+  for (let round = 0; round < ROUNDS; round++) large.push(await stream(server, way, LARGE));
   const ratio = timeOf(large) / timeOf(small);
   yield {
-    measure: `Streaming ${LARGE} MB in chunks of ${CHUNK_BYTES / 1024} KB, the median of ${ROUNDS}`,
-    figure: `${millis(timeOf(large))} beside ${millis(timeOf(small))} for ${SMALL} MB, ${times(ratio)}; ${HUGE} MB took ${millis(huge.ms)}`,
+    measure: `Streaming ${LARGE} MB ${way} in chunks of ${CHUNK_BYTES / 1024} KB, the median of ${ROUNDS}`,
+    figure: `${millis(timeOf(large))} beside ${millis(timeOf(small))} for ${SMALL} MB, ${times(ratio)}`,
     target: atMost(12, ratio),
   };
+
+  const huge = await stream(server, way, HUGE);
+  const peaks = [small, large, [huge]].map((runs) => megabytes(peakOf(runs)));
   yield {
     measure: `The server's peak memory at ${SMALL}, ${LARGE} and ${HUGE} MB`,
-    figure: [small, large, [huge]].map((runs) => megabytes(peakOf(runs))).join(', '),
+    figure: `${peaks.join(', ')}; the last took ${millis(huge.ms)}`,
     target: {
       text: `flat, within 10% from ${LARGE} to ${HUGE} MB`,
       met: huge.peakMb <= peakOf(large) * 1.1,
     },
   };
+}
+
+export const artifactRow: Row = async function* (rig) {
+  for (const way of ['by-hash', 'inline']) yield* measure(rig, way);
 };

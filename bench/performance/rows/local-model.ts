@@ -23,7 +23,6 @@ const { createModel } = built<typeof import('../../../src/model')>('model/index'
 const REQUEST = 'Write a TypeScript function double(n) that returns twice n. double(4) is 8.';
 // Enough for a whole task on a slow machine.
 const RUN_SECONDS = 600;
-const REPLAY_MS = 50_000;
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 interface Call {
@@ -97,9 +96,7 @@ export const localModelRow: Row = async function* (rig) {
   rig.atEndOfRow(() => model.stop());
   const loadMs = await timed(() => model.load());
   const same: { inRun: number; alone: number }[] = [];
-  const deadline = now() + REPLAY_MS;
   for (const { request, reply, ms } of calls) {
-    if (now() > deadline) break;
     const started = now();
     const again = await model.generate(request, {});
     const isSame = again.text === reply.text && again.reusedTokens === reply.reusedTokens;

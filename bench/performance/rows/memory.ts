@@ -13,12 +13,20 @@ export const memoryRow: Row = async function* (rig) {
   const server = await rig.startWithSkills();
   const pids = { 'The server': server.process.pid, 'The embedded Temporal': temporalPid(server) };
   const samples: Record<string, number[]> = {};
+  let resent = 0;
   await repeat(tasks, AT_ONCE, async (index) => {
-    await server.client.complete(messageFor(CHUNK_REQUEST, { skill: 'echo' }));
+    const message = messageFor(CHUNK_REQUEST, { skill: 'echo' });
+    await server.client.complete(message).catch((error: Error) => {
+      // A busy Temporal can refuse a start. The same message gives the same task.
+      if (!/retry/i.test(error.message)) throw error;
+      resent++;
+      return server.client.complete(message);
+    });
     if (index % SAMPLE_EVERY > 0) return;
     for (const [name, pid] of Object.entries(pids)) (samples[name] ??= []).push(residentMb(pid));
   });
 
+  yield { measure: 'Sent again after a refusal', figure: String(resent) };
   for (const [name, all] of Object.entries(samples)) {
     const length = all.length / STRETCHES;
     const levels = Array.from({ length: STRETCHES }, (_, index) =>

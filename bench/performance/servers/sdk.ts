@@ -35,6 +35,7 @@ const executor: AgentExecutor = {
         const update = { taskId, contextId, artifact, lastChunk: true };
         bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON(update)));
       }
+      await steps.tick();
     } else {
       for (let step = 0; step < EMPTY_STEPS; step++) await steps.emptyStep();
     }

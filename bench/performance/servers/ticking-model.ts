@@ -13,7 +13,7 @@ export const tickingModel: Model = {
       for (let index = 0; index < TICKS; index++) {
         call?.onText?.(tickText(index, await steps.tick()));
       }
-      // Else one task's next steps would compete with another's last event, as the peer's do not.
+      // Else one task's next steps would compete with another's last event.
       await steps.tick();
     }
     return { text: '1. It ticks.', cutOff: false, inputTokens: 1, outputTokens: 1, durationMs: 1 };

@@ -3,7 +3,7 @@ import { defineSkill } from '../../../workflows/task';
 import { chunkNumber, EMPTY_STEPS, type Steps, TICKS, tickText } from '../workload';
 
 const { emptyStep, awaitGate } = proxyActivities<Steps>({ startToCloseTimeout: '1 minute' });
-const { tick } = proxyLocalActivities<Steps>({ startToCloseTimeout: '1 minute' });
+const { tick, storeChunk } = proxyLocalActivities<Steps>({ startToCloseTimeout: '1 minute' });
 
 export const emptySteps = defineSkill(async () => {
   for (let step = 0; step < EMPTY_STEPS; step++) await emptyStep();
@@ -22,15 +22,18 @@ export const ticks = defineSkill(async (task) => {
   for (let index = 0; index < TICKS; index++) {
     await task.artifact({ name: 'tick', text: tickText(index, await tick()) });
   }
+  await tick();
   return 'Done.';
 });
 
-/** The request is the number of chunks. */
+/** The request is "CHUNKS WAY", where the way is `inline` or `by-hash`. */
 export const largeArtifact = defineSkill(async (task) => {
-  const chunks = Number(task.request.text);
+  const [count, way] = task.request.text.split(' ');
+  const chunks = Number(count);
   for (let index = 0; index < chunks; index++) {
     const place = { append: index > 0, lastChunk: index === chunks - 1 };
-    await task.artifact({ name: 'large.txt', text: chunkNumber(index), ...place });
+    const content = way === 'inline' ? { text: chunkNumber(index) } : { hash: await storeChunk(index) };
+    await task.artifact({ name: 'large.txt', ...content, ...place });
   }
   return 'Done.';
 });

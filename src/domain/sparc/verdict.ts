@@ -16,6 +16,9 @@ export const SUITE_TITLES: Record<SuiteKind, string> = {
   'generated-tests': 'the generated tests',
 };
 
+/** The name of a test that stands in for a value which a local model doubted. */
+const TYPE_TEST = /(?:\) returns a |^test_\d+_returns_a_)(?:number|string|boolean|list)$/;
+
 /** What refinement set out to do, or `failed` when it stopped short. */
 export type Goal = 'tested-code' | 'tests-only' | 'untested' | 'failed';
 
@@ -44,6 +47,12 @@ export function gapsIn(verdict: Verdict, suites: EvidenceSuite[], strength?: Str
     gaps.push(
       "No example was read in the request and no tests were sent, so every expected value is the model's own.",
     );
+  }
+  const typeTests = suites.flatMap(({ suite, counted }) =>
+    suite === 'generated-tests' ? counted.filter((name) => TYPE_TEST.test(name)) : [],
+  );
+  if (typeTests.length > 0) {
+    gaps.push(`Only the result's type is checked in ${typeTests.length} of the generated tests.`);
   }
   const { coverage, mutation } = strength ?? {};
   if (coverage && coverage.coveredLines < coverage.totalLines) {

@@ -7,11 +7,12 @@ import { endIfMarked } from './processes';
 import { readRecord, writeRecord } from './server-files';
 import type { ServerFiles } from './server-files';
 
-/** With these, a workflow of ten activities takes a fifth of the time. */
+/** With these, a workflow of ten activities takes a fifth of the time, and memory levels off sooner. */
 export const DEV_SERVER_FLAGS: readonly string[] = [
   ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
   ...['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
   ...['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
+  ...['--dynamic-config-value', 'history.hostLevelCacheMaxSize=2000'],
   ...['--sqlite-pragma', 'journal_mode=WAL'],
 ];
 
