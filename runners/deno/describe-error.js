@@ -3,6 +3,8 @@ import { inspect } from 'node:util';
 
 const EQUALITIES = ['==', 'equal', 'strictEqual', 'deepEqual', 'deepStrictEqual'];
 const UNKNOWN_PACKAGE = /^Import ("[^"]*") not a dependency/;
+/** A frame in a helper such as `assertCloseTo`, which says less than its caller's line. */
+const IN_HELPER = /^ {4}at assert\w* .*/gm;
 const MAX_VALUE = 240;
 const MAX_MESSAGE = 2000;
 const WHOLE_ON_ONE_LINE = {
@@ -34,7 +36,7 @@ function describe(error, { testsFile, codeFile }) {
   const stack = String(error.stack);
   const [, missing] = UNKNOWN_PACKAGE.exec(error.message) ?? [];
   if (missing) return { message: `${missing} cannot be imported: only Node's own modules can.` };
-  const line = lineIn(stack, testsFile);
+  const line = lineIn(stack.replaceAll(IN_HELPER, '    at a helper'), testsFile);
   const text = String(error.message).slice(0, MAX_MESSAGE).trim();
   if (error.code !== 'ERR_ASSERTION') {
     const codeLine = lineIn(stack, codeFile);

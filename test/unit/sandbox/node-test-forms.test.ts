@@ -150,6 +150,12 @@ describe('a failure', () => {
     });
   });
 
+  it("names the line that calls an assertion helper, not the helper's own", async () => {
+    const tests = `${HEADER}function assertSame(a, b) { assert.equal(a, b); }
+test('adds', () => { assertSame(add(1, 2), 3); });`;
+    expect((await runTs(WRONG_ADD, tests)).cases[0].message).toMatch(/of the tests: test\('adds'/);
+  });
+
   it('prints equal values alike, and long unequal ones differently', async () => {
     const { cases } = await runTs(
       '',
