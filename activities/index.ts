@@ -28,5 +28,8 @@ export function createActivities(deps: ActivityDependencies, own: object = {}): 
       `The activity name ${taken} is taken by a built-in one. Rename yours.`,
     );
   }
-  return { ...withReadableFailures(builtIn), ...withReadableFailures(own, () => lendStore(deps.store)) };
+  return {
+    ...withReadableFailures(builtIn),
+    ...withReadableFailures(own, () => lendStore(deps.store)),
+  };
 }

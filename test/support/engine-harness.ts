@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withReadableFailures } from '../../activities/failures';
+import { lendStore } from '../../activities/skill-files';
 import { createTaskActivities } from '../../activities/task-activities';
 import { createWriteBatchActivities } from '../../activities/write-batches';
 import { type Message, type Part, textOf } from '../../src/domain/content';
@@ -78,11 +79,14 @@ export async function startEngineHarness(options: HarnessOptions = {}) {
   const temporal = connectTemporal(settings);
   const engine = createTaskEngine(temporal, logger);
   const own = options.activities;
-  const activities = withReadableFailures({
-    ...createTaskActivities({ store }),
-    ...createWriteBatchActivities(createTaskActivities({ store })),
-    ...(typeof own === 'function' ? own({ store, logger }) : own),
-  });
+  const activities = withReadableFailures(
+    {
+      ...createTaskActivities({ store }),
+      ...createWriteBatchActivities(createTaskActivities({ store })),
+      ...(typeof own === 'function' ? own({ store, logger }) : own),
+    },
+    () => lendStore(store),
+  );
   const running: { stop(): Promise<void> }[] = [];
 
   async function addWorker(overrides: Partial<WorkerOptions> = {}) {

@@ -13,6 +13,9 @@ interface Replies {
   green: string[];
 }
 
+// The cases run side by side, and each verification is a dozen sandbox runs.
+jest.setTimeout(240_000);
+
 const scripts = new Map<string, Replies & { calls: ModelRequest[] }>();
 
 function assertions(red: Replies['red'], isPython: boolean) {

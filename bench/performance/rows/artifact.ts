@@ -1,5 +1,14 @@
 import { messageFor } from '../client';
-import { atMost, type Finding, median, megabytes, millis, type Row, timed, times } from '../findings';
+import {
+  atMost,
+  type Finding,
+  median,
+  megabytes,
+  millis,
+  type Row,
+  timed,
+  times,
+} from '../findings';
 import { residentMb } from '../processes';
 import type { Rig, Server } from '../rig';
 import { CHUNK_BYTES, chunkNumber } from '../workload';
@@ -13,7 +22,11 @@ interface Streamed {
   peakMb: number;
 }
 
-async function stream({ client, process: { pid } }: Server, way: string, size: number): Promise<Streamed> {
+async function stream(
+  { client, process: { pid } }: Server,
+  way: string,
+  size: number,
+): Promise<Streamed> {
   const chunks = (size * 1024 * 1024) / CHUNK_BYTES;
   const message = messageFor(`${chunks} ${way}`, { skill: 'largeArtifact' });
   let received = 0;

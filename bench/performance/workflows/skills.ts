@@ -32,7 +32,8 @@ export const largeArtifact = defineSkill(async (task) => {
   const chunks = Number(count);
   for (let index = 0; index < chunks; index++) {
     const place = { append: index > 0, lastChunk: index === chunks - 1 };
-    const content = way === 'inline' ? { text: chunkNumber(index) } : { hash: await storeChunk(index) };
+    const content =
+      way === 'inline' ? { text: chunkNumber(index) } : { hash: await storeChunk(index) };
     await task.artifact({ name: 'large.txt', ...content, ...place });
   }
   return 'Done.';
