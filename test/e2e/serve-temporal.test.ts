@@ -8,7 +8,7 @@ import { createLogger } from '../../src/logging';
 import { recordedServerVersion, startEmbeddedTemporal } from '../../src/temporal/embedded';
 import { choosePort } from '../../src/temporal/embedded/ports';
 import { serverFiles } from '../../src/temporal/embedded/server-files';
-import { isRunning } from '../support/stack';
+import { eventually, isRunning } from '../support/stack';
 
 let dataDir: string;
 beforeEach(() => void (dataDir = mkdtempSync(join(tmpdir(), 'sparc temporal '))));
@@ -36,7 +36,8 @@ test('a first start that was killed spoils no later one, and a reused pid is not
   try {
     expect(isRunning(bystander.pid!)).toBe(true);
     expect(recordedServerVersion(dataDir)).toBe(server.serverVersion);
-    expect((await fetch(`${server.uiUrl}/api/v1/namespaces/default`)).status).toBe(200);
+    // The UI can listen before its own connection to the server is up.
+    await eventually(async () => (await fetch(`${server.uiUrl}/api/v1/namespaces/default`)).ok);
   } finally {
     bystander.kill();
     await server.close();
