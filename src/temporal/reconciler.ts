@@ -92,13 +92,17 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
     }
   }
 
-  async function reconcile(task: TaskRecord): Promise<void> {
+  async function reconcile(listed: TaskRecord): Promise<void> {
     const run = await temporal
-      .call((client) => client.workflow.getHandle(task.workflowId).describe())
+      .call((client) => client.workflow.getHandle(listed.workflowId).describe())
       .catch((error: unknown) => {
         if (error instanceof WorkflowNotFoundError) return undefined;
         throw error;
       });
+    if (run?.status.name === 'RUNNING') return;
+    // The task may have ended, or been removed, since the round listed it.
+    const task = await store.tasks.record(listed.id);
+    if (!task || hasEnded(task.status.state)) return;
     if (!run) return startLost(task);
     if (run.status.name === 'CANCELLED') {
       return end(task, run.runId, { state: 'canceled', text: 'The task was canceled.' });

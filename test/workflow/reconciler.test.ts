@@ -1,4 +1,5 @@
 import { UnavailableError } from '../../src/domain/errors';
+import { SPARC_WORKFLOW } from '../../src/domain/sparc/options';
 import { type Reconciler, type ReconcilerOptions, startReconciler } from '../../src/temporal';
 import { SKILLS_PATH } from '../support/engine-activities';
 import {
@@ -85,4 +86,28 @@ test('a workflow that is not a skill does not leave its task waiting', async () 
   const { id } = await h.startTask('notASkill');
   reconcile();
   expect(statusText(await h.ended(id))).toMatch(/defineSkill\.$/);
+});
+
+describe('a task that was live when a round listed it', () => {
+  async function reconcileOutdated(listed) {
+    jest.spyOn(h.store.tasks, 'listLive').mockResolvedValueOnce([listed]);
+    reconcile();
+    await rounds(2);
+  }
+
+  test('gets no error in memory if it has completed since', async () => {
+    const task = await h.startTask('echo');
+    await h.handle(task).result();
+    await reconcileOutdated({ ...task, workflowType: SPARC_WORKFLOW });
+    const errors = { owner: task.caller, namespace: 'errors' };
+    expect(await h.store.memory.get(errors, `${task.id}_error`)).toBeUndefined();
+  });
+
+  test('gets no workflow if it has been canceled since', async () => {
+    const task = await h.createTask('echo');
+    const status = { state: 'canceled' as const, timestamp: new Date().toISOString() };
+    await h.store.tasks.append(task.id, 'cancel', [{ kind: 'status', status }]);
+    await reconcileOutdated(task);
+    await expect(h.handle(task).describe()).rejects.toThrow(/not found/);
+  });
 });
