@@ -15,7 +15,7 @@ export class ChunkStream {
   private writing: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly tasks: TaskStore,
+    private readonly tasks: Pick<TaskStore, 'append'>,
     private readonly target: { taskId: string; key: string; name: string },
     private readonly onError: (error: unknown) => void,
   ) {}

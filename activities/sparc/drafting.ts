@@ -6,6 +6,7 @@ import type { Json } from '../../src/domain/json';
 import type { Assignment, Brief, Draft } from '../../src/domain/ports/author';
 import type { ModelCall } from '../../src/domain/ports/model';
 import type { RepoAssignment } from '../../src/domain/ports/repo-author';
+import type { TaskStore } from '../../src/domain/ports/task-store';
 import { readableCause } from '../../src/domain/readable-cause';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { whileHeartbeating } from '../heartbeat';
@@ -38,13 +39,26 @@ const RUNS_AFTER: Partial<Record<string, number>> = { red: 2, green: 4, repair: 
 export function createDraftingActivities(deps: SparcDependencies): DraftingActivities {
   const { store, author, logger } = deps;
 
+  /**
+   * An attempt that Temporal has given up may still be running. Once another has stored its reply,
+   * the task moves on, and this one's text would spoil a finished file.
+   */
+  function untilAnswered(files: TaskFiles): Pick<TaskStore, 'append'> {
+    return {
+      async append(taskId, key, events) {
+        const isAnswered = (await store.replies.get(taskId, files.activityKey)) !== undefined;
+        return isAnswered ? 'duplicate' : store.tasks.append(taskId, key, events);
+      },
+    };
+  }
+
   async function announceRetry(files: TaskFiles, key: string, cause: string): Promise<void> {
     const { id: taskId, contextId } = files.task;
     const parts = [
       { kind: 'text' as const, text: `The model call will be repeated: ${readableCause(cause)}` },
     ];
     const message = { messageId: randomUUID(), role: 'agent' as const, parts, taskId, contextId };
-    await store.tasks.append(taskId, `${key}:busy`, [
+    await untilAnswered(files).append(taskId, `${key}:busy`, [
       {
         kind: 'status',
         status: { state: 'working', message, timestamp: new Date().toISOString() },
@@ -87,17 +101,16 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
     const stream =
       request.streamTo === undefined
         ? undefined
-        : new ChunkStream(store.tasks, { taskId, key, name: request.streamTo }, (error) =>
+        : new ChunkStream(untilAnswered(files), { taskId, key, name: request.streamTo }, (error) =>
             logger.warn('A chunk of model text was not stored', { taskId, error }),
           );
     try {
-      const draft = await write(files, request, { signal, onText: stream?.push });
+      const call = { signal, onText: stream?.push };
+      const draft = await write(files, request, call).finally(() => stream?.close());
       return await keep(files, draft, signal);
     } catch (error) {
       if (error instanceof ModelBusyError) await announceRetry(files, key, error.message);
       throw error;
-    } finally {
-      await stream?.close();
     }
   }
 
