@@ -3,21 +3,25 @@ import { PermanentError } from '../domain/errors';
 import type { PushConfig, PushStore } from '../domain/ports/push-store';
 import type { Database, Db } from './database';
 import { keyOf } from './keys';
+import { lockTask } from './task-rows';
 
 export function createPushStore(database: Database): PushStore {
   return {
-    put: (config, afterSeq) =>
+    put: (config, afterSeq, most = Infinity) =>
       database.write(async (transaction) => {
         const { db } = transaction;
-        const caller = keyOf(config.caller);
-        const task = await db
-          .selectFrom('tasks')
-          .select('id')
-          .where((eb) => eb.and({ id: keyOf(config.taskId), caller }))
-          .executeTakeFirst();
-        if (!task) throw new PermanentError('A webhook needs a task of the same caller.');
+        const task = await lockTask(transaction, config.taskId);
+        if (task?.caller !== config.caller) {
+          throw new PermanentError('A webhook needs a task of the same caller.');
+        }
         const body = JSON.stringify(config);
-        const place = { task_id: task.id, id: keyOf(config.id), caller };
+        const place = { task_id: task.id, id: keyOf(config.id), caller: keyOf(config.caller) };
+        const known = await db
+          .selectFrom('webhooks')
+          .select('id')
+          .where('task_id', '=', task.id)
+          .execute();
+        if (known.length >= most && !known.some(({ id }) => id === place.id)) return false;
         await db
           .insertInto('webhooks')
           .values({ ...place, created_at: Date.now(), delivered_seq: afterSeq, done: 0, body })
@@ -25,6 +29,7 @@ export function createPushStore(database: Database): PushStore {
           .execute();
         await retireIfDone(db, task.id, place.id);
         await transaction.announce(task.id);
+        return true;
       }),
 
     async get(caller, taskId, id) {

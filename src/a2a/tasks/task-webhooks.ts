@@ -32,13 +32,10 @@ export class TaskWebhooks {
   async add(task: TaskRecord, { field: _field, ...webhook }: Webhook): Promise<PushConfig> {
     // The id follows from the URL, so that a resend does not double every delivery.
     const id = webhook.id ?? digestOf([task.id, webhook.url]).slice(0, 32);
-    const known = await this.push.list(task.caller, task.id);
-    if (known.length >= this.maxPerTask && !known.some((config) => config.id === id)) {
-      throw limitReached('maxWebhooksPerTask', `a task may have ${this.maxPerTask} webhooks.`);
-    }
     const config = { ...webhook, id, taskId: task.id, caller: task.caller };
     // A task may end between a send and the call that adds its webhook, which must still be told.
-    await this.push.put(config, hasEnded(task.status.state) ? task.seq - 1 : task.seq);
-    return config;
+    const afterSeq = hasEnded(task.status.state) ? task.seq - 1 : task.seq;
+    if (await this.push.put(config, afterSeq, this.maxPerTask)) return config;
+    throw limitReached('maxWebhooksPerTask', `a task may have ${this.maxPerTask} webhooks.`);
   }
 }

@@ -15,8 +15,11 @@ export interface PushCursor extends PushConfig {
 }
 
 export interface PushStore {
-  /** Creates a webhook that gets the events after `afterSeq`, or updates one and keeps its place. */
-  put(config: PushConfig, afterSeq: number): Promise<void>;
+  /**
+   * Creates a webhook that gets the events after `afterSeq`, or updates one and keeps its place.
+   * False, with nothing stored, if the task has `most` others.
+   */
+  put(config: PushConfig, afterSeq: number, most?: number): Promise<boolean>;
   get(caller: string, taskId: string, id: string): Promise<PushCursor | undefined>;
   list(caller: string, taskId: string): Promise<PushConfig[]>;
   delete(caller: string, taskId: string, id: string): Promise<boolean>;

@@ -107,6 +107,15 @@ export function keyedCases(on: Stores) {
       expect(await push.behind()).toEqual([]);
     });
 
+    test('webhooks added at once keep to the limit, at which one can still be updated', async () => {
+      const { push } = on.store;
+      const { task, config } = await registered();
+      const added = await Promise.all([...'abcde'].map((id) => push.put({ ...config, id }, 1, 3)));
+      expect(added.filter(Boolean)).toHaveLength(2);
+      expect(await push.list(task.caller, task.id)).toHaveLength(3);
+      expect(await push.put({ ...config, token: 'new' }, 1, 3)).toBe(true);
+    });
+
     test('another caller can neither read, replace nor delete one', async () => {
       const { push } = on.store;
       const { task, ref, config } = await registered();
