@@ -102,7 +102,9 @@ test('a prompt is not evaluated again after another came between', async () => {
   expect(logged.reusedTokens).toBeGreaterThan(10);
   const again = await ask(notes('apples'));
   expect(logged.reusedTokens).toBe(first.inputTokens - 1);
-  expect(again.text).toContain('apples');
+  // The wording differs between processors.
+  expect(again.text).toMatch(/apple/i);
+  expect(again.text).not.toMatch(/train/i);
 });
 
 test('an abort stops a reply, and a queued call that is aborted never runs', async () => {

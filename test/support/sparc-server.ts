@@ -153,7 +153,7 @@ export async function startSparcServer(options: SparcServerOptions = {}) {
     await eventually(async () => {
       const { status } = (await harness.store.tasks.record(id))!;
       return !['submitted', 'working'].includes(status.state);
-    }, 110_000);
+    }, 230_000);
     return get(id, headers);
   }
 

@@ -214,7 +214,10 @@ describe('a working task', () => {
     });
     await eventually(() => runs.mock.calls[2]);
     expect(runs.mock.calls[2][0].code).toContain('for (;;)');
-    expect(evidenceOf(await cancel(task)).verdict).toBe('failed');
+    // By signal, since the API waits only 2 s for a workflow's last writes.
+    await server.harness.client.workflow.getHandle(task.id).signal('cancel');
+    const ended = await server.settled(task.id);
+    expect([ended.status.state, evidenceOf(ended).verdict]).toEqual(['canceled', 'failed']);
     // A run that had reached its time limit would have resolved.
     await expect(runs.mock.results[2].value).rejects.toBeDefined();
     runs.mockRestore();
