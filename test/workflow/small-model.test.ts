@@ -182,6 +182,17 @@ it.concurrent.each([
   expect(steps).toEqual(['red', 'green', 'green', 'refactor']);
 });
 
+it.concurrent.each([
+  [4, 4, 'ten'],
+  [9, 6, 'twelve'],
+])('with %i examples, the list starts with %i and is %s long', async (count, shown, length) => {
+  const examples = Array.from({ length: count }, (_, n) => `double(${n + 10}) is ${2 * n + 20}.`);
+  const request = `Write the function double(n).\n${examples.join('\n')}`;
+  const { calls } = await run({ red: sure([1, 2]), green: [SUM] }, {}, request);
+  expect(calls[0]!.prefix!.match(/double\(\d+\), \d+\);/g)).toHaveLength(shown);
+  expect(calls[0]!.prompt).toContain(`Write ${length} different assertions`);
+});
+
 it.concurrent('types alone are no tests', async () => {
   const red: Replies['red'] = [[37, 75, 0.3]];
   const { task } = await run({ red, green: [SUM] }, {}, 'Write the function double(n).');
@@ -195,7 +206,7 @@ it.concurrent(
     const { task, steps, calls } = await run({ red: ONE_WRONG, green: ['return n'] }, options);
     expectFailed(task, /no candidate passed/);
     const documents = ['specification', 'pseudocode', 'architecture'];
-    expect(steps).toEqual([...documents, 'red', ...Array(12).fill('green'), 'repair']);
+    expect(steps).toEqual([...documents, 'red', ...Array(20).fill('green'), 'repair']);
     const firstDraws = calls
       .slice(4, 7)
       .map((c) => [c.temperature, c.prompt.includes('# Pseudocode')]);

@@ -53,7 +53,7 @@ export interface SparcOptions {
 
 export const DEFAULT_CANDIDATES = 8;
 /** Its draws cost no money, and pay better than its repairs. */
-export const LOCAL_MODEL_CANDIDATES = 12;
+export const LOCAL_MODEL_CANDIDATES = 20;
 export const DEFAULT_REPAIR_ROUNDS = 3;
 export const DEFAULT_BUDGET: Budget = { maxModelCalls: 60, maxTokens: 400_000, maxSeconds: 3600 };
 

@@ -9,6 +9,9 @@ import { MOST_CHECKS, ratedChecks, sureChecks } from './sure-checks';
 import { typeTests } from './type-tests';
 
 const FENCE = '```';
+const MOST_EXAMPLES_SHOWN = 6;
+/** The list's length for each number of examples, which leaves room for six new lines. */
+const LIST_LENGTHS = ['eight', 'eight', 'eight', 'nine', 'ten', 'eleven', 'twelve'];
 
 function assertion(language: Language, { call, expected }: Check): string {
   return language === 'python'
@@ -18,13 +21,16 @@ function assertion(language: Language, { call, expected }: Check): string {
 
 /**
  * A small model's expected values are best when it continues a list of bare assertions that starts
- * with the request's example: it has no test name in which to guess first, and a format to copy.
+ * with the request's examples: it has no test name in which to guess first, and a format to copy.
+ * It would spend its own lines on copying any example that is left out.
  */
 function assertionList(language: Language, name: string, examples: Check[]): Guided {
-  const given = examples.slice(0, 2).map((example) => `${assertion(language, example)}\n`);
+  const given = examples
+    .slice(0, MOST_EXAMPLES_SHOWN)
+    .map((example) => `${assertion(language, example)}\n`);
   const opening = language === 'python' ? 'assert ' : 'assert.deepStrictEqual(';
   return {
-    text: 'Write eight different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.',
+    text: `Write ${LIST_LENGTHS[given.length]} different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.`,
     prefix: `${FENCE}${language}\n${given.join('')}${opening}${name}(`,
     stop: [FENCE, '\n\n'],
     maxTokens: 180,
