@@ -9,7 +9,7 @@ if (process.argv[1]?.endsWith('inference-child.js')) {
     if (message.type === 'text') return;
     // The model would pick a seed just so, but the replay could not know it.
     if (message.type === 'generate') message.request.seed ??= randomInt(2 ** 32);
-    const line = JSON.stringify({ ...message, at: performance.now() });
+    const line = JSON.stringify({ ...message, at: Number(process.hrtime.bigint()) / 1e6 });
     appendFileSync(process.env.BENCH_MODEL_CALLS, `${line}\n`);
   };
   const send = process.send.bind(process);

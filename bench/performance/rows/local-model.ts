@@ -38,12 +38,26 @@ interface Recording {
   calls: Call[];
   /** Includes a call that the time budget cut short. */
   busyMs: number;
+  /** The stretches in which the model neither loaded nor wrote, each named by what ended it. */
+  pauses: { before: string; ms: number }[];
 }
+
+type Note = (ToChild | FromChild) & { at: number };
 
 /** The download and the conversion happen once, and are no part of a run. */
 async function fetchModel(): Promise<void> {
   const model = createModel(loadConfig().model, SILENT);
   await model.prepare().finally(() => model.close());
+}
+
+function pausesIn(notes: Note[], started: number, ended: number): Recording['pauses'] {
+  const pauses = notes.flatMap((note, index) => {
+    if (note.type !== 'load' && note.type !== 'generate') return [];
+    const before = note.type === 'load' ? 'the load' : note.request.step;
+    return [{ before, ms: note.at - (notes[index - 1]?.at ?? started) }];
+  });
+  const lastReply = notes.findLast(({ type }) => type === 'reply');
+  return [...pauses, { before: 'the exit', ms: ended - (lastReply?.at ?? started) }];
 }
 
 async function recordRun(rig: Rig): Promise<Recording> {
@@ -66,7 +80,7 @@ async function recordRun(rig: Rig): Promise<Recording> {
 
   const notes = (existsSync(file) ? readFileSync(file, 'utf8') : '')
     .split('\n')
-    .flatMap((line) => (line ? [JSON.parse(line) as (ToChild | FromChild) & { at: number }] : []));
+    .flatMap((line) => (line ? [JSON.parse(line) as Note] : []));
   const calls: Call[] = [];
   let busyMs = 0;
   for (const [index, order] of notes.entries()) {
@@ -77,18 +91,23 @@ async function recordRun(rig: Rig): Promise<Recording> {
     if (end.type === 'reply') calls.push({ request: order.request, reply: end.reply, ms });
   }
   const options = notes.find((note) => note.type === 'load')?.options;
-  if (options && calls.length > 0) return { wallMs, exitCode, options, calls, busyMs };
+  const pauses = pausesIn(notes, started, started + wallMs);
+  if (options && calls.length > 0) return { wallMs, exitCode, options, calls, busyMs, pauses };
   throw new Error(`sparc run called no local model. Check SPARC_MODEL.\n${said.slice(-1000)}`);
 }
 
 export const localModelRow: Row = async function* (rig) {
   await fetchModel();
-  const { wallMs, exitCode, options, calls, busyMs } = await recordRun(rig);
+  const { wallMs, exitCode, options, calls, busyMs, pauses } = await recordRun(rig);
   const tokens = (kind: 'inputTokens' | 'reusedTokens' | 'outputTokens'): number =>
     sum(calls.map(({ reply }) => reply[kind]));
   yield {
     measure: `sparc run from nothing running, with ${options.modelPath.split('/').at(-1)}`,
     figure: `${seconds(wallMs)}, exit code ${String(exitCode)}; ${seconds(busyMs)} in ${calls.length} calls, with ${tokens('inputTokens')} prompt tokens and ${tokens('outputTokens')} new ones`,
+  };
+  yield {
+    measure: 'The model is idle before',
+    figure: pauses.map(({ before, ms }) => `${before} ${seconds(ms)}`).join(', '),
   };
 
   // Within the run the model shared the processor, so its own time comes from the same calls alone.
