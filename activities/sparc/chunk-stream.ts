@@ -22,8 +22,9 @@ export class ChunkStream {
 
   readonly push = (text: string): void => {
     this.pending += text;
-    const wait = Math.max(0, this.flushedAt + FLUSH_INTERVAL_MS - performance.now());
-    this.timer ??= setTimeout(() => this.flush(), wait);
+    const wait = this.flushedAt + FLUSH_INTERVAL_MS - performance.now();
+    if (wait <= 0) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), wait);
   };
 
   /** Resolves once no chunk can land after the finished artifact. */

@@ -2,18 +2,17 @@ import type { Json } from '../domain/json';
 import type { ReplyStore } from '../domain/ports/store';
 import type { Database } from './database';
 import { keyOf } from './keys';
+import { prepared } from './prepared';
+
+const selectReply = prepared((db, { taskId, key }: { taskId: string; key: string }) =>
+  db.selectFrom('replies').select('body').where('task_id', '=', taskId).where('key', '=', key),
+);
 
 export function createReplyStore(database: Database): ReplyStore {
   return {
     async get(taskId, key) {
-      const row = await database.read((db) =>
-        db
-          .selectFrom('replies')
-          .select('body')
-          .where('task_id', '=', keyOf(taskId))
-          .where('key', '=', keyOf(key))
-          .executeTakeFirst(),
-      );
+      const place = { taskId: keyOf(taskId), key: keyOf(key) };
+      const [row] = await database.read((db) => selectReply(db, place));
       return row && (JSON.parse(row.body) as Json);
     },
     async put(taskId, key, reply) {
