@@ -116,5 +116,6 @@ async function main(): Promise<void> {
 
 main().catch((error: unknown) => {
   console.error(error);
-  process.exitCode = 1;
+  // The scripted model would keep the process alive after a failed start.
+  process.exit(1);
 });
