@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ModelBusyError } from '../../domain/errors';
 import { codeOf } from '../failure';
 import type { Job } from './download';
+import { loadLockLibrary } from './lock-library';
 
 const STALE_MS = 10_000;
 const POLL_MS = 250;
@@ -34,7 +35,7 @@ async function acquire(
   job: Job,
   onCompromised: () => void,
 ): Promise<() => Promise<void>> {
-  const { lock } = await import('proper-lockfile');
+  const { lock } = loadLockLibrary();
   for (let attempt = 0; ; attempt++) {
     try {
       return await lock(path, { realpath: false, stale: STALE_MS, update: 2000, onCompromised });

@@ -12,6 +12,7 @@ const FILE = 'own/repo/model.gguf';
 const DEFAULT = 'Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF/qwen2.5-coder-1.5b-instruct-q4_k_m.gguf';
 const STAND_IN = 'HuggingFaceTB/SmolLM2-1.7B-Instruct';
 const WEIGHTS = Buffer.from(`GGUF${Array.from({ length: 1000 }, (_, at) => at).join()}`);
+const DRAIN_ON_SIGTERM = `process.once('SIGTERM', () => setTimeout(() => process.exit(0), 100))`;
 const tiny = tinyModel();
 
 let hub: Awaited<ReturnType<typeof startMockHub>>;
@@ -49,6 +50,18 @@ async function leaveHalfFinished() {
   delete hub.faults.hangAfter;
 }
 
+async function downloadInAnotherProcess(hostCode = '') {
+  hub.faults.hangAfter = 1000;
+  const script = `${hostCode};require('#dist/src/model/index.js').createModel(JSON.parse(process.argv[1]), console).prepare()`;
+  const argument = JSON.stringify({ ...settings(), name: `local:hf:${FILE}` });
+  const other = spawn(process.execPath, ['-e', script, argument], { stdio: 'inherit' });
+  await until(() => partSize() === 1000).catch((error) => {
+    other.kill('SIGKILL');
+    throw error;
+  });
+  return other;
+}
+
 describe('downloads', () => {
   test('a file is fetched once, with progress, and the token stays with the hub', async () => {
     await obtain();
@@ -76,11 +89,8 @@ describe('downloads', () => {
   });
 
   test("a killed process's download is resumed, and its lock taken over", async () => {
-    hub.faults.hangAfter = 1000;
-    const script = `require('#dist/src/model/index.js').createModel(JSON.parse(process.argv[1]), console).prepare()`;
-    const argument = JSON.stringify({ ...settings(), name: `local:hf:${FILE}` });
-    const other = spawn(process.execPath, ['-e', script, argument], { stdio: 'inherit' });
-    await until(() => partSize() === 1000).finally(() => other.kill('SIGKILL'));
+    const other = await downloadInAnotherProcess();
+    other.kill('SIGKILL');
     await once(other, 'exit');
     delete hub.faults.hangAfter;
     const resumed = obtain();
@@ -89,6 +99,15 @@ describe('downloads', () => {
     await resumed;
     expect(fs.readFileSync(path)).toEqual(WEIGHTS);
     expect(fromStorage().map(({ range }) => range)).toEqual([undefined, 'bytes=1000-']);
+  });
+
+  test.each([
+    ['that drains on a signal gets to do so', DRAIN_ON_SIGTERM, [0, null]],
+    ['with no handler is still ended by a signal', '', [null, 'SIGTERM']],
+  ])('a downloading host %s', async (_, hostCode, ending) => {
+    const host = await downloadInAnotherProcess(hostCode);
+    host.kill('SIGTERM');
+    expect(await once(host, 'exit')).toEqual(ending);
   });
 
   test('a server that ignores ranges does not double the start', async () => {
