@@ -1,23 +1,7 @@
 import { loadConfig } from './config';
 import { createLogger } from './logging';
 import { startServer } from './server';
-
-/** `npm run` passes Ctrl-C on, so one press arrives twice. */
-const SAME_PRESS_MS = 500;
-
-/** The first signal drains; a later one exits at once, which loses nothing either. */
-function stopSignal(): AbortSignal {
-  const stop = new AbortController();
-  let firstAt: number | undefined;
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(name, () => {
-      firstAt ??= Date.now();
-      if (Date.now() - firstAt > SAME_PRESS_MS) process.exit(1);
-      stop.abort();
-    });
-  }
-  return stop.signal;
-}
+import { onStopSignal } from './stop-signal';
 
 // Replaced once the settings say which secrets to strike out.
 let logger = createLogger({ logLevel: 'error', secrets: [] });
@@ -39,7 +23,10 @@ async function main(signal: AbortSignal): Promise<void> {
   await server.close();
 }
 
-const signal = stopSignal();
+// The first signal drains; a later one exits at once, which loses nothing either.
+const stop = new AbortController();
+const { signal } = stop;
+onStopSignal(() => stop.abort(), 1);
 main(signal).then(
   () => process.exit(0),
   (error: unknown) => {

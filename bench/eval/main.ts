@@ -6,6 +6,7 @@ import { ConfigError, loadConfig, loadSandboxConfig } from '../../src/config';
 import { createLogger } from '../../src/logging';
 import { createModel } from '../../src/model';
 import { createSandbox } from '../../src/sandbox';
+import { onStopSignal } from '../../src/stop-signal';
 import { comparison } from './comparison';
 import { runExperiment, type Experiment, type RunOptions } from './experiment';
 import { checkTask, describeChecks, misgradings } from './grader-check';
@@ -31,7 +32,7 @@ function showResult({ task, arm, completed, right }: Result): void {
 
 async function run(experiment: Experiment, tasks: EvalTask[], flags: Flags): Promise<number> {
   const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  onStopSignal(() => stop.abort());
   const name = basename(experiment.dataFiles.at(-1) ?? '', '.jsonl');
   const out = flags.out ?? join('out', 'eval', name);
   console.error(safeLine(`Results go to ${join(out, 'results.jsonl')}`));

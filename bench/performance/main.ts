@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { onStopSignal } from '../../src/stop-signal';
 import type { Finding, Row } from './findings';
 import { Rig } from './rig';
 import { artifactRow } from './rows/artifact';
@@ -69,11 +70,10 @@ async function main(): Promise<void> {
   );
   const rig = new Rig({ profiles, memoryTasks });
   let isInterrupted = false;
-  const interrupt = (): void => {
+  onStopSignal(() => {
     isInterrupted = true;
     void rig.close().finally(() => process.exit(130));
-  };
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  });
   for (const [name, row] of rows) {
     if (isInterrupted) return;
     const started = performance.now();

@@ -5,6 +5,7 @@ import { safeLine, safeText } from '../../src/cli/output/safe-text';
 import { ConfigError, loadConfig } from '../../src/config';
 import { createLogger } from '../../src/logging';
 import { createModel } from '../../src/model';
+import { onStopSignal } from '../../src/stop-signal';
 import { runExperiment, type Experiment } from '../eval/experiment';
 import { SPARC_ARM, type Result } from '../eval/results';
 import { selectTasks, type Selection } from '../eval/task-file';
@@ -47,7 +48,7 @@ async function run(file: string, flags: Flags): Promise<number> {
   const tasks = selectTasks(readBuggyTasks(file), flags);
   const config = loadConfig();
   const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  onStopSignal(() => stop.abort());
   const onStatus = (seconds: number, text: string): void => {
     if (flags.verbose) console.error(safeLine(`${seconds.toFixed(1).padStart(7)} s  ${text}`));
   };

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { loadClientConfig } from '../config';
+import { onStopSignal } from '../stop-signal';
 import { RpcError } from './client/transport';
 import { EXIT, fileProblemOf, messageOf, UsageError } from './failures';
 import type { Invocation } from './invocation';
@@ -9,27 +9,9 @@ import { Activity } from './output/activity';
 import { Terminal } from './output/terminal';
 import { runProgram } from './program';
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const INVALID_PARAMS = -32602;
-/** `npm run` passes Ctrl-C on, so one press arrives twice. */
-const SAME_PRESS_MS = 500;
 
 type Ending = { code: number } | { signal: number } | { error: unknown };
-
-/** The first signal lets the command tidy up; another exits at once. */
-function stopSignal(): Promise<Ending> {
-  let firstAt: number | undefined;
-  return new Promise((resolve) => {
-    for (const name of STOP_SIGNALS) {
-      process.on(name, () => {
-        const signal = 128 + constants.signals[name];
-        firstAt ??= Date.now();
-        if (Date.now() - firstAt > SAME_PRESS_MS) process.exit(signal);
-        resolve({ signal });
-      });
-    }
-  });
-}
 
 function conclude(invocation: Invocation, ending: Ending): number {
   const { terminal, partingWords } = invocation;
@@ -58,7 +40,7 @@ async function main(): Promise<number> {
   const invocation: Invocation = { config, terminal, activity, onExit: (f) => cleanUps.push(f) };
 
   const ending = await Promise.race([
-    stopSignal(),
+    new Promise<Ending>((resolve) => onStopSignal((signal) => resolve({ signal }))),
     runProgram(invocation, process.argv.slice(2)).then(
       (code): Ending => ({ code }),
       (error: unknown): Ending => ({ error }),
