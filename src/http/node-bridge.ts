@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { endResponse } from './end-response';
 
 export type WebHandler = (request: Request) => Promise<Response>;
 
@@ -28,8 +29,6 @@ export async function handleNodeRequest(
     return refuseMalformed(res);
   }
   await sendWebResponse(await handler(request), res);
-  // A refused body is read and dropped: closing on a client that is still sending would lose it the answer.
-  if (!req.readableEnded) req.resume();
 }
 
 /** The request's `signal` aborts when the client goes away before the response has ended. */
@@ -65,12 +64,12 @@ export async function sendWebResponse(response: Response, res: ServerResponse): 
     if (name === 'set-cookie') res.appendHeader(name, value);
     else res.setHeader(name, value);
   }
-  if (!response.body) return void res.end();
+  if (!response.body) return endResponse(res);
   const reader = (response.body as ReadableStream<Uint8Array>).getReader();
   const cancel = (): void => void reader.cancel().catch(() => undefined);
   if (res.destroyed || res.req.method === 'HEAD') {
     cancel();
-    return void res.end();
+    return endResponse(res);
   }
   if (response.headers.get('content-type')?.startsWith('text/event-stream')) res.flushHeaders();
   res.once('close', cancel);
@@ -78,7 +77,7 @@ export async function sendWebResponse(response: Response, res: ServerResponse): 
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
       if (!res.write(next.value) && !res.destroyed) await drained(res);
     }
-    res.end();
+    endResponse(res);
   } catch {
     // The status has gone out, so a broken connection is the only way to say that the body is not whole.
     res.destroy();
@@ -98,7 +97,8 @@ export function drained(res: ServerResponse): Promise<void> {
 }
 
 export function refuseMalformed(res: ServerResponse): void {
-  res.writeHead(400, { 'content-type': 'text/plain' }).end('Malformed method, Host or URL.\n');
+  res.writeHead(400, { 'content-type': 'text/plain' });
+  endResponse(res, 'Malformed method, Host or URL.\n');
 }
 
 export function headersOf(req: IncomingMessage): Headers {

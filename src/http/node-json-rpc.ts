@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Agent } from '../a2a';
+import { endResponse } from './end-response';
 import type { PlainRequest } from './incoming';
 import { answerJsonRpc, serveJsonRpc } from './json-rpc';
 import {
@@ -44,9 +45,7 @@ export function createNodeJsonRpcHandler(
     res.statusCode = reply.status;
     for (const [name, value] of Object.entries(reply.headers)) res.setHeader(name, value);
     if ('events' in reply) await sendEvents(reply.events, res);
-    else res.end(reply.text);
-    // A refused body is read and dropped, so that a client that is still sending gets the answer.
-    if (!req.readableEnded) req.resume();
+    else endResponse(res, reply.text);
   };
 }
 

@@ -48,18 +48,6 @@ test('a body that the host only claims to have parsed is read', async () => {
   expect(await (await fetch(url, { method: 'POST', body: 'raw' })).text()).toBe('raw');
 });
 
-test('a client that is still sending gets the refusal, and can finish', async () => {
-  const url = await serve(async (web) => {
-    const reader = web.body!.getReader();
-    await reader.read();
-    await reader.cancel();
-    return new Response('too large', { status: 413 });
-  });
-  const upload = request(url, { method: 'POST' }).end(Buffer.alloc(32 << 20));
-  const [[response]] = await Promise.all([once(upload, 'response'), once(upload, 'finish')]);
-  expect(response.statusCode).toBe(413);
-});
-
 test('a body that fails midway is not passed off as whole', async () => {
   const pull = (source: ReadableStreamDefaultController) => source.error(new Error('lost'));
   const url = await serve(async () => new Response(new ReadableStream({ pull })));

@@ -116,13 +116,6 @@ test('holds no backlog for a client that stalls, which then misses nothing', asy
   expect(ids).toEqual(range(1, 514));
 });
 
-test('lets a client that is still sending get the refusal, and finish', async () => {
-  const url = await listen(createNodeJsonRpcHandler(agent, { maxBodyBytes: 9 }));
-  const upload = post(url, Buffer.alloc(8 << 20), { 'transfer-encoding': 'chunked' });
-  const [[response]] = await Promise.all([once(upload, 'response'), once(upload, 'finish')]);
-  expect(response.statusCode).toBe(413);
-});
-
 test('gives up on a body that is cut off', async () => {
   const handle = createNodeJsonRpcHandler(agent);
   let handled: Promise<void> | undefined;

@@ -1,0 +1,45 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+
+/** How long a refused client may send nothing before its connection is closed on it. */
+const QUIET_MS = 2000;
+
+/**
+ * Ends a response, and reads and drops what is left of the request's body.
+ * Closing on a client that is still sending would reset the connection and lose it the answer.
+ */
+export function endResponse(res: ServerResponse, text?: string): void {
+  const { req } = res;
+  if (req.complete) {
+    req.resume();
+    return void res.end(text);
+  }
+  // Node closes such a connection as the response ends, so the answer goes now and the end waits.
+  if (res.shouldKeepAlive === false && !res.destroyed) {
+    if (text) res.write(text);
+    else res.flushHeaders();
+    onceQuiet(req, () => res.end());
+  } else {
+    res.end(text);
+  }
+  dropBody(req);
+}
+
+function onceQuiet(req: IncomingMessage, done: () => void): void {
+  const timer = setTimeout(finish, QUIET_MS);
+  const keepWaiting = (): void => void timer.refresh();
+  function finish(): void {
+    clearTimeout(timer);
+    req.off('readable', keepWaiting).off('close', finish);
+    done();
+  }
+  req.on('readable', keepWaiting).once('close', finish);
+}
+
+/** `resume` would do nothing while a reader that stopped halfway still listens. */
+function dropBody(req: IncomingMessage): void {
+  const drop = (): void => {
+    while (req.read() !== null);
+  };
+  req.on('readable', drop);
+  drop();
+}
