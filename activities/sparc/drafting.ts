@@ -45,10 +45,8 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
    */
   function untilAnswered(files: TaskFiles): Pick<TaskStore, 'append'> {
     return {
-      async append(taskId, key, events) {
-        const isAnswered = (await store.replies.get(taskId, files.activityKey)) !== undefined;
-        return isAnswered ? 'duplicate' : store.tasks.append(taskId, key, events);
-      },
+      append: (taskId, key, events) =>
+        store.tasks.append(taskId, key, events, { noReplyUnder: files.activityKey }),
     };
   }
 

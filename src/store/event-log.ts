@@ -1,8 +1,9 @@
 import type { Message } from '../domain/content';
 import { PermanentError } from '../domain/errors';
 import type { MessageAdded, NewEvent, StatusChange, TaskEvent } from '../domain/events';
-import type { AppendResult } from '../domain/ports/task-store';
+import type { AppendCondition, AppendResult } from '../domain/ports/task-store';
 import { hasEnded, isSettled, type TaskRecord } from '../domain/task';
+import { isMet } from './append-conditions';
 import { writeArtifact } from './artifacts';
 import type { Db, Transaction } from './database';
 import { keyOf } from './keys';
@@ -23,6 +24,7 @@ export async function appendOnce(
   taskId: string,
   key: string,
   events: NewEvent[],
+  condition?: AppendCondition,
 ): Promise<AppendResult> {
   const { db } = transaction;
   const task = await lockTask(transaction, taskId);
@@ -31,6 +33,7 @@ export async function appendOnce(
   const [seen] = await queries.selectAppend(db, mark);
   if (seen) return 'duplicate';
   if (hasEnded(task.status.state)) return 'ended';
+  if (condition && !(await isMet(db, task.id, condition))) return 'outdated';
   await queries.insertAppend(db, mark);
   await writeEvents(transaction, task, events);
   return 'written';

@@ -30,19 +30,20 @@ export async function assignRun(
   run: WorkflowRun,
   carry?: string[],
 ): Promise<TaskRecord | undefined> {
-  const { db } = transaction;
+  const { db, locksRows } = transaction;
   // The workflow's first task is the lock for all of its runs.
   if (!(await lockTask(transaction, run.workflowId))) return undefined;
   const known = await findTaskOfRun(db, run);
   if (known) return known;
 
-  const row = await db
+  const newest = db
     .selectFrom('tasks')
     .selectAll()
     .where('workflow_id', '=', run.workflowId)
     .orderBy('generation', 'desc')
-    .limit(1)
-    .executeTakeFirst();
+    .limit(1);
+  // A successor is ended under its own lock, and must not end between this look and its new run.
+  const row = await (locksRows ? newest.forNoKeyUpdate() : newest).executeTakeFirst();
   if (!row) return undefined;
   const latest = recordOf(row);
   const earlierRun = db.selectFrom('runs').select('run_id').where('task_id', '=', latest.id);

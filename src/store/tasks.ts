@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { TaskStore } from '../domain/ports/task-store';
 import { LIVE_STATES } from '../domain/task';
+import { countRuns } from './append-conditions';
 import { readWorkspace } from './artifacts';
 import type { Database } from './database';
 import { EndedTasks } from './ended-tasks';
@@ -81,8 +82,8 @@ export function createTaskStore(database: Database): TaskStore {
 
     workspace: (caller, taskId) => database.read((db) => readWorkspace(db, caller, taskId)),
 
-    append: (taskId, key, events) =>
-      database.write((transaction) => appendOnce(transaction, taskId, key, events)),
+    append: (taskId, key, events, condition) =>
+      database.write((transaction) => appendOnce(transaction, taskId, key, events, condition)),
 
     async eventsAfter(taskId, seq, limit) {
       const page = await database.read((db) => readEvents(db, taskId, seq, limit));
@@ -92,5 +93,7 @@ export function createTaskStore(database: Database): TaskStore {
     taskOfRun: async (run, carry) =>
       (await database.read((db) => findTaskOfRun(db, run))) ??
       database.write((transaction) => assignRun(transaction, run, carry)),
+
+    countRuns: (taskId) => database.read((db) => countRuns(db, taskId)),
   };
 }

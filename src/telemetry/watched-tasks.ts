@@ -31,8 +31,8 @@ export function watchTasks(tasks: TaskStore, { metrics, tracer, logger }: Instru
     ...tasks,
     create,
 
-    async append(taskId, key, events) {
-      const result = await tasks.append(taskId, key, events);
+    async append(taskId, key, events, condition) {
+      const result = await tasks.append(taskId, key, events, condition);
       const ending = events.find(
         (event): event is StatusChange => event.kind === 'status' && hasEnded(event.status.state),
       );

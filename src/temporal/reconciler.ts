@@ -1,11 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  type WorkflowExecutionDescription,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { parentOf } from '../domain/child-task';
 import { textOf } from '../domain/content';
 import { UnavailableError } from '../domain/errors';
 import type { TaskEngine } from '../domain/ports/engine';
 import type { Logger } from '../domain/ports/logger';
 import type { Store } from '../domain/ports/store';
+import type { AppendCondition } from '../domain/ports/task-store';
 import { FAILURE_PREFIX, readableCause } from '../domain/readable-cause';
 import { keepError } from '../domain/sparc/agent-memory';
 import { SPARC_WORKFLOW } from '../domain/sparc/options';
@@ -92,20 +97,29 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
     }
   }
 
-  async function reconcile(listed: TaskRecord): Promise<void> {
-    const run = await temporal
-      .call((client) => client.workflow.getHandle(listed.workflowId).describe())
+  function latestRun({
+    workflowId,
+  }: TaskRecord): Promise<WorkflowExecutionDescription | undefined> {
+    return temporal
+      .call((client) => client.workflow.getHandle(workflowId).describe())
       .catch((error: unknown) => {
         if (error instanceof WorkflowNotFoundError) return undefined;
         throw error;
       });
+  }
+
+  async function reconcile(listed: TaskRecord): Promise<void> {
+    const run = await latestRun(listed);
     if (run?.status.name === 'RUNNING') return;
     // The task may have ended, or been removed, since the round listed it.
     const task = await store.tasks.record(listed.id);
     if (!task || hasEnded(task.status.state)) return;
     if (!run) return startLost(task);
+    // A Reset may carry the task on. One before the count shows in Temporal, one after it in the count.
+    const unchanged = { runCount: await store.tasks.countRuns(task.id) };
+    if ((await latestRun(task))?.runId !== run.runId) return;
     if (run.status.name === 'CANCELLED') {
-      return end(task, run.runId, { state: 'canceled', text: 'The task was canceled.' });
+      return end(task, run.runId, { state: 'canceled', text: 'The task was canceled.' }, unchanged);
     }
     const how = HOW_IT_CLOSED[run.status.name];
     if (how === undefined) return;
@@ -114,7 +128,7 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
     if (task.workflowType === SPARC_WORKFLOW) {
       await keepError(store.memory, task, cause, task.labels.phase);
     }
-    await end(task, run.runId, { state: 'failed', text: FAILURE_PREFIX + cause });
+    await end(task, run.runId, { state: 'failed', text: FAILURE_PREFIX + cause }, unchanged);
   }
 
   /** A child is left for its parent's workflow to start, and does not outlive the parent. */
@@ -141,7 +155,12 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
       );
   }
 
-  async function end(task: TaskRecord, runId: string, { state, text }: Ending): Promise<void> {
+  async function end(
+    task: TaskRecord,
+    runId: string,
+    { state, text }: Ending,
+    condition?: AppendCondition,
+  ): Promise<void> {
     const key = `closed-${runId}`;
     const message = {
       messageId: key,
@@ -151,7 +170,8 @@ export function startReconciler(options: ReconcilerOptions): Reconciler {
       contextId: task.contextId,
     };
     const status = { state, message, timestamp: new Date().toISOString() };
-    if ((await store.tasks.append(task.id, key, [{ kind: 'status', status }])) === 'written') {
+    const result = await store.tasks.append(task.id, key, [{ kind: 'status', status }], condition);
+    if (result === 'written') {
       logger.info('Ended a task whose workflow had closed', { taskId: task.id, state });
     }
   }

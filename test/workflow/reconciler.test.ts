@@ -8,6 +8,7 @@ import {
   startEngineHarness,
   statusText,
 } from '../support/engine-harness';
+import { firstResetPoint, resetToStart } from '../support/reset';
 
 let h: EngineHarness;
 let reconcilers: Reconciler[] = [];
@@ -87,6 +88,31 @@ test('a workflow that is not a skill does not leave its task waiting', async () 
   reconcile();
   expect(statusText(await h.ended(id))).toMatch(/defineSkill\.$/);
 });
+
+test.each(['record', 'append'])(
+  "a Reset just before the reconciler's %s is not ended for the run that it replaces",
+  async (step) => {
+    const task = await h.settled((await h.startTask('asking')).id);
+    await firstResetPoint(h, task);
+    await h.handle(task).terminate();
+    let wasReset = false;
+    async function afterReset(id, ...rest) {
+      if (id === task.id) {
+        await resetToStart(h, task);
+        await h.until(id, ({ seq, status }) => seq > task.seq && status.state === 'input-required');
+        wasReset = true;
+      }
+      return h.store.tasks[step](id, ...rest);
+    }
+    reconcile({ store: { ...h.store, tasks: { ...h.store.tasks, [step]: afterReset } } });
+    await eventually(() => wasReset);
+    await reconcilers[0]!.stop();
+
+    expect((await h.get(task.id)).status.state).toBe('input-required');
+    await h.reply(task.id, 'teal');
+    expect(statusText(await h.ended(task.id))).toBe('alice: teal; others: ');
+  },
+);
 
 describe('a task that was live when a round listed it', () => {
   async function reconcileOutdated(listed) {

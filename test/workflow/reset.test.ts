@@ -1,12 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import type { Task } from '../../src/domain/task';
 import { createTestActivities, SKILLS_PATH } from '../support/engine-activities';
-import {
-  type EngineHarness,
-  eventually,
-  startEngineHarness,
-  statusText,
-} from '../support/engine-harness';
+import { type EngineHarness, startEngineHarness, statusText } from '../support/engine-harness';
+import { firstResetPoint, historyOf, reset, resetToStart } from '../support/reset';
 
 let h: EngineHarness;
 
@@ -16,25 +11,6 @@ beforeAll(async () => {
 });
 afterAll(() => h.close());
 
-const historyOf = async (task: Task) => (await h.handle(task).fetchHistory()).events!;
-
-async function reset(task: Task, workflowTaskFinishEventId: any) {
-  await h.client.workflowService.resetWorkflowExecution({
-    namespace: h.settings.namespace,
-    workflowExecution: { workflowId: task.workflowId },
-    workflowTaskFinishEventId,
-    reason: 'test',
-    requestId: randomUUID(),
-  });
-}
-
-async function resetToStart(task: Task) {
-  const first = await eventually(async () =>
-    (await historyOf(task)).find((event) => event.workflowTaskCompletedEventAttributes),
-  );
-  await reset(task, first.eventId);
-}
-
 const successorOf = async (task: Task) =>
   (await h.until(task.id, (t) => t.successorId)).successorId!;
 
@@ -42,10 +18,10 @@ test('a Reset neither changes the failed task nor repeats the step before the fa
   const started = await h.startTask('twoSteps');
   await expect(h.handle(started).result()).rejects.toThrow();
   const failed = await h.get(started.id);
-  const last = (await historyOf(failed)).findLast(
+  const last = (await historyOf(h, failed)).findLast(
     (event) => event.activityTaskScheduledEventAttributes,
   );
-  await reset(failed, last!.activityTaskScheduledEventAttributes!.workflowTaskCompletedEventId);
+  await reset(h, failed, last!.activityTaskScheduledEventAttributes!.workflowTaskCompletedEventId);
 
   const successor = await h.ended(await successorOf(failed));
   expect(successor).toMatchObject({
@@ -57,13 +33,13 @@ test('a Reset neither changes the failed task nor repeats the step before the fa
   expect(successor.artifacts.map(({ name }) => name)).toEqual(['one', 'two']);
   expect(await h.get(failed.id)).toEqual({ ...failed, successorId: successor.id });
   expect(
-    (await historyOf(failed)).filter((event) => event.activityTaskScheduledEventAttributes),
+    (await historyOf(h, failed)).filter((event) => event.activityTaskScheduledEventAttributes),
   ).toHaveLength(3);
 });
 
 test('a Reset of a live task neither ends it nor opens a successor', async () => {
   const task = await h.settled((await h.startTask('asking')).id);
-  await resetToStart(task);
+  await resetToStart(h, task);
   await h.until(task.id, ({ seq, status }) => seq > task.seq && status.state === 'input-required');
   await h.reply(task.id, 'grey');
   const ended = await h.ended(task.id);
@@ -74,16 +50,16 @@ test('an answer that a Reset sends again is not lost to the successor', async ()
   const task = await h.settled((await h.startTask('asking')).id);
   await h.reply(task.id, 'pink');
   await h.handle(task).result();
-  await resetToStart(task);
+  await resetToStart(h, task);
   expect(statusText(await h.ended(await successorOf(task)))).toBe('alice: pink; others: ');
 });
 
 test('a signal meant for an ended task does not reach its successor', async () => {
   const task = await h.settled((await h.startTask('asking')).id);
-  await eventually(() => h.engine.liveStatus(task));
+  await firstResetPoint(h, task);
   await h.handle(task).terminate();
   await h.ended(task.id);
-  await resetToStart(task);
+  await resetToStart(h, task);
   const successor = await h.settled(await successorOf(task));
   expect(await h.engine.signal(await h.get(task.id), 'cancel')).toBe(false);
   await h.reply(successor.id, 'gold');
@@ -94,7 +70,7 @@ test('a Reset of a canceled task is not canceled again by the old signal', async
   const task = await h.settled((await h.startTask('asking')).id);
   await h.engine.signal(task, 'cancel');
   await expect(h.handle(task).result()).rejects.toThrow();
-  await resetToStart(task);
+  await resetToStart(h, task);
   const successor = await h.settled(await successorOf(task));
   await h.reply(successor.id, 'jade');
   expect(statusText(await h.ended(successor.id))).toBe('alice: jade; others: ');

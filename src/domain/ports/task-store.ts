@@ -51,7 +51,11 @@ export interface WorkflowRun {
   runId: string;
 }
 
-export type AppendResult = 'written' | 'duplicate' | 'ended';
+/** What a writer believes: that the task has had this many runs, or has no reply under this key. */
+export type AppendCondition = { runCount: number } | { noReplyUnder: string };
+
+/** `outdated`: the condition no longer held, and nothing was written. */
+export type AppendResult = 'written' | 'duplicate' | 'ended' | 'outdated';
 
 export interface TaskStore {
   /** Stores a `submitted` task with its message. */
@@ -75,7 +79,12 @@ export interface TaskStore {
    * Adds events atomically, once for each key. An ended task takes none.
    * The message of an `input-required` or terminal status joins the history.
    */
-  append(taskId: string, key: string, events: NewEvent[]): Promise<AppendResult>;
+  append(
+    taskId: string,
+    key: string,
+    events: NewEvent[],
+    condition?: AppendCondition,
+  ): Promise<AppendResult>;
   /** Up to `limit` events, fewer when they are large. */
   eventsAfter(taskId: string, seq: number, limit: number): Promise<TaskEvent[]>;
 
@@ -84,6 +93,8 @@ export interface TaskStore {
    * Reset: it gets a successor with the first message and the artifacts named in `carry` (default all).
    */
   taskOfRun(run: WorkflowRun, carry?: string[]): Promise<TaskRecord | undefined>;
+  /** How many runs `taskOfRun` has given this task to. */
+  countRuns(taskId: string): Promise<number>;
 }
 
 export interface TaskFeed {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PermanentError } from '../../../src/domain/errors';
 import { InvalidPageTokenError } from '../../../src/domain/ports/task-store';
 import {
@@ -189,6 +190,34 @@ export function taskCases(on: Stores) {
       expect((await taskOf(live.id, 'two'))?.id).toBe(live.id);
       expect((await taskOf(ended.id, 'one'))?.id).toBe(ended.id);
       expect(await taskOf('missing', 'one')).toBeUndefined();
+    });
+
+    test('a run that races an ending is never given a task that then ends', async () => {
+      const first = await createTask(on.store);
+      await taskOf(first.id, 'first');
+      let task = { id: first.id };
+      for (let round = 0; round < 20; round += 1) {
+        const runCount = await on.store.tasks.countRuns(task.id);
+        const [next, result] = await Promise.all([
+          sleep(round % 4).then(() => taskOf(first.id, `run-${round}`)),
+          sleep(2).then(() =>
+            on.other.tasks.append(task.id, 'end', [status('failed')], { runCount }),
+          ),
+        ]);
+        expect(result).toBe(next!.id === task.id ? 'outdated' : 'written');
+        task = next!;
+      }
+    });
+
+    test('an append whose condition no longer holds writes nothing, and leaves its key free', async () => {
+      const { id } = await createTask(on.store);
+      const append = (condition) => on.store.tasks.append(id, 'key', [chunk('a', 'x')], condition);
+      await taskOf(id, 'one');
+      await on.store.replies.put(id, 'call', 'Done.');
+      expect(await append({ runCount: 0 })).toBe('outdated');
+      expect(await append({ noReplyUnder: 'call' })).toBe('outdated');
+      expect(await on.store.tasks.eventsAfter(id, 1, 9)).toEqual([]);
+      expect(await append({ noReplyUnder: 'another call' })).toBe('written');
     });
 
     test('a Reset opens one successor however many writers race, and leaves the old task be', async () => {

@@ -1,0 +1,26 @@
+import { randomUUID } from 'node:crypto';
+import type { Task } from '../../src/domain/task';
+import { type EngineHarness, eventually } from './engine-harness';
+
+export const historyOf = async (h: EngineHarness, task: Task) =>
+  (await h.handle(task).fetchHistory()).events!;
+
+export async function reset(h: EngineHarness, task: Task, workflowTaskFinishEventId: any) {
+  await h.client.workflowService.resetWorkflowExecution({
+    namespace: h.settings.namespace,
+    workflowExecution: { workflowId: task.workflowId },
+    workflowTaskFinishEventId,
+    reason: 'test',
+    requestId: randomUUID(),
+  });
+}
+
+/** A task may ask its question before this event exists, and a run that ends then cannot be Reset. */
+export const firstResetPoint = (h: EngineHarness, task: Task) =>
+  eventually(async () =>
+    (await historyOf(h, task)).find((event) => event.workflowTaskCompletedEventAttributes),
+  );
+
+export async function resetToStart(h: EngineHarness, task: Task) {
+  await reset(h, task, (await firstResetPoint(h, task)).eventId);
+}
