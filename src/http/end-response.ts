@@ -14,7 +14,9 @@ export function endResponse(res: ServerResponse, text?: string): void {
     return void res.end(text);
   }
   // Node closes such a connection as the response ends, so the answer goes now and the end waits.
-  if (res.shouldKeepAlive === false && !res.destroyed) {
+  if (isLastOnConnection(res) && !res.destroyed) {
+    // With a length, the client need not wait for the end.
+    if (text && !res.headersSent) res.setHeader('content-length', Buffer.byteLength(text));
     if (text) res.write(text);
     else res.flushHeaders();
     onceQuiet(req, () => res.end());
@@ -22,6 +24,11 @@ export function endResponse(res: ServerResponse, text?: string): void {
     res.end(text);
   }
   dropBody(req);
+}
+
+function isLastOnConnection(res: ServerResponse): boolean {
+  const hostCloses = /\bclose\b/i.test(String(res.getHeader('connection')));
+  return hostCloses || res.shouldKeepAlive === false || res.req.httpVersion === '1.0';
 }
 
 function onceQuiet(req: IncomingMessage, done: () => void): void {

@@ -36,11 +36,11 @@ const cancels: WebHandler = async (web) => {
   return new Response(null, { status: 413 });
 };
 
-async function open(listener: RequestListener, ...headers: string[]) {
+async function open(listener: RequestListener, headers: string[], version = '1.1') {
   server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const socket = connect((server.address() as AddressInfo).port, '127.0.0.1');
-  const head = ['POST / HTTP/1.1', 'content-type: application/json', ...headers];
+  const head = [`POST / HTTP/${version}`, 'content-type: application/json', ...headers];
   socket.write(`${head.join('\r\n')}\r\n\r\n`);
   return socket;
 }
@@ -64,7 +64,7 @@ describe.each<[string, number, string, () => RequestListener]>([
       size === 'chunked'
         ? ['transfer-encoding: chunked', `${BODY.length.toString(16)}\r\n`, '\r\n0\r\n\r\n']
         : [`content-length: ${BODY.length}`, '', ''];
-    const socket = await open(listener(), `host: ${host}`, `connection: ${connection}`, framing);
+    const socket = await open(listener(), [`host: ${host}`, `connection: ${connection}`, framing]);
     for (const part of [before, BODY, after]) socket.write(part);
     await once(socket.end(), 'finish');
     // Reading to the server's close leaves no byte in flight for the teardown to reset.
@@ -72,9 +72,21 @@ describe.each<[string, number, string, () => RequestListener]>([
   });
 });
 
+test.each([
+  ['a host that closes its connections', '1.1', { connection: 'close' }],
+  ['HTTP/1.0', '1.0', {}],
+])('under %s, a client that asks for keep-alive gets the answer', async (_, version, own) => {
+  const handle = bridged(createJsonRpcHandler(agent, LIMIT));
+  const headers = ['host: localhost', 'connection: keep-alive', `content-length: ${BODY.length}`];
+  const host: RequestListener = (req, res) => handle(req, res.setHeaders(new Headers(own)));
+  const socket = await open(host, headers, version);
+  await once(socket.end(BODY), 'finish');
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 413 /);
+});
+
 test('a client that stops sending gets the answer, and does not hold its connection', async () => {
   const headers = ['host: localhost', 'connection: close', 'content-length: 1000'];
-  const socket = await open(createNodeJsonRpcHandler(agent, LIMIT), ...headers);
+  const socket = await open(createNodeJsonRpcHandler(agent, LIMIT), headers);
   socket.write('{');
-  expect(await text(socket)).toMatch(/^HTTP\/1.1 413 [^]*size limit is 9 bytes/);
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 413 [^]*content-length[^]*size limit is 9 bytes/);
 });
