@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { text as readText } from 'node:stream/consumers';
 import { KEY } from './topology';
 
 export interface Sample {
@@ -37,7 +38,9 @@ export async function startCollector() {
   const plain = (attributes: any[]) =>
     Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
   const server = createServer(async (request, response) => {
-    const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
+    const sent = await readText(request).catch(() => undefined);
+    if (sent === undefined) return;
+    const body = JSON.parse(sent);
     requests.push({ path: request.url, authorization: request.headers.authorization });
     for (const { resource, scopeSpans } of body.resourceSpans) {
       for (const span of scopeSpans.flatMap((scope: any) => scope.spans)) {

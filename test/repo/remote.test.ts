@@ -19,8 +19,10 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 /** Git's own smart HTTP server. */
 const serveGit: Handler = async (request, response) => {
   const { pathname, search } = new URL(request.url!, base);
+  const input = await buffer(request).catch(() => undefined);
+  if (!input) return;
   const answer = execFileSync('git', ['http-backend'], {
-    input: await buffer(request),
+    input,
     stdio: 'pipe',
     maxBuffer: 2 ** 26,
     env: {

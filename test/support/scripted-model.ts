@@ -7,6 +7,7 @@ export const CHUNK_REQUEST =
 
 export const CHUNK_TESTS = `import { test } from 'node:test';
 import assert from 'node:assert/strict';
+import { text as readText } from 'node:stream/consumers';
 import { chunk } from './implementation';
 
 test('R1: splits evenly', () => {
@@ -102,7 +103,9 @@ export async function startScriptedModel(script: Script = {}) {
       response.setHeader('content-type', 'application/json');
       return void response.end(JSON.stringify({ data: [{ id: 'scripted' }] }));
     }
-    const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
+    const sent = await readText(request).catch(() => undefined);
+    if (sent === undefined) return;
+    const body = JSON.parse(sent);
     const step = String(request.headers['x-sparc-step']);
     const taskId = String(request.headers['x-sparc-task']);
     const call: ModelCallRecord = {

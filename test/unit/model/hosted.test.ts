@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import { inspect } from 'node:util';
 import { createModel, type ModelSettings } from '../../../src/model';
 import { serve } from '../../support/mock-hub';
@@ -73,7 +74,9 @@ afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 async function setUp(name: string, answer: Answer, settings: Partial<ModelSettings> = {}) {
   const calls: any[] = [];
   const server = await serve(async (incoming, response) => {
-    const body = JSON.parse(Buffer.concat(await incoming.toArray()).toString() || '{}');
+    const sent = await readText(incoming).catch(() => undefined);
+    if (sent === undefined) return;
+    const body = JSON.parse(sent || '{}');
     calls.push({
       method: incoming.method,
       path: incoming.url,
