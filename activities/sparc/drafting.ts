@@ -40,14 +40,15 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
   const { store, author, logger } = deps;
 
   /**
-   * An attempt that Temporal has given up may still be running. Once another has stored its reply,
-   * the task moves on, and this one's text would spoil a finished file.
+   * An attempt that Temporal has given up may still be running while the task moves on, by another
+   * attempt, a Reset or a move to another phase. Its text must not spoil a finished file.
    */
-  function untilAnswered(files: TaskFiles): Pick<TaskStore, 'append'> {
-    return {
-      append: (taskId, key, events) =>
-        store.tasks.append(taskId, key, events, { noReplyUnder: files.activityKey }),
+  function untilReplaced(files: TaskFiles, artifactId: string): Pick<TaskStore, 'append'> {
+    const condition = {
+      noReplyUnder: files.activityKey,
+      notFinishedSince: { artifactId, seq: files.task.seq },
     };
+    return { append: (taskId, key, events) => store.tasks.append(taskId, key, events, condition) };
   }
 
   async function announceRetry(files: TaskFiles, key: string, cause: string): Promise<void> {
@@ -56,12 +57,11 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
       { kind: 'text' as const, text: `The model call will be repeated: ${readableCause(cause)}` },
     ];
     const message = { messageId: randomUUID(), role: 'agent' as const, parts, taskId, contextId };
-    await untilAnswered(files).append(taskId, `${key}:busy`, [
-      {
-        kind: 'status',
-        status: { state: 'working', message, timestamp: new Date().toISOString() },
-      },
-    ]);
+    const status = { state: 'working' as const, message, timestamp: new Date().toISOString() };
+    await store.tasks.append(taskId, `${key}:busy`, [{ kind: 'status', status }], {
+      noReplyUnder: files.activityKey,
+      notWaiting: true,
+    });
   }
 
   /** A reply that is paid for waits out an outage of the database. */
@@ -96,10 +96,11 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
   ): Promise<Json> {
     const taskId = files.task.id;
     const key = `${files.activityKey}:${activityInfo().attempt}`;
+    const name = request.streamTo;
     const stream =
-      request.streamTo === undefined
+      name === undefined
         ? undefined
-        : new ChunkStream(untilAnswered(files), { taskId, key, name: request.streamTo }, (error) =>
+        : new ChunkStream(untilReplaced(files, name), { taskId, key, name }, (error) =>
             logger.warn('A chunk of model text was not stored', { taskId, error }),
           );
     try {

@@ -51,8 +51,15 @@ export interface WorkflowRun {
   runId: string;
 }
 
-/** What a writer believes: that the task has had this many runs, or has no reply under this key. */
-export type AppendCondition = { runCount: number } | { noReplyUnder: string };
+/** What a writer believes of the task. All that it gives must hold. */
+export interface AppendCondition {
+  runCount?: number;
+  noReplyUnder?: string;
+  /** The artifact is not one that was written anew after event `seq`, and finished. */
+  notFinishedSince?: { artifactId: string; seq: number };
+  /** The task is not waiting for input. */
+  notWaiting?: boolean;
+}
 
 /** `outdated`: the condition no longer held, and nothing was written. */
 export type AppendResult = 'written' | 'duplicate' | 'ended' | 'outdated';

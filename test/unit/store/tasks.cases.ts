@@ -217,7 +217,16 @@ export function taskCases(on: Stores) {
       expect(await append({ runCount: 0 })).toBe('outdated');
       expect(await append({ noReplyUnder: 'call' })).toBe('outdated');
       expect(await on.store.tasks.eventsAfter(id, 1, 9)).toEqual([]);
-      expect(await append({ noReplyUnder: 'another call' })).toBe('written');
+      await on.store.tasks.append(id, 'whole', [
+        artifact('a', text('a')),
+        status('input-required'),
+      ]);
+      expect(await append({ notFinishedSince: { artifactId: 'a', seq: 1 } })).toBe('outdated');
+      expect(await append({ notWaiting: true })).toBe('outdated');
+      const notFinishedSince = { artifactId: 'a', seq: 2 };
+      expect(await append({ runCount: 1, noReplyUnder: 'other', notFinishedSince })).toBe(
+        'written',
+      );
     });
 
     test('a Reset opens one successor however many writers race, and leaves the old task be', async () => {
