@@ -1,5 +1,6 @@
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { text as readText } from 'node:stream/consumers';
 
 export const CHUNK_REQUEST =
   'Write a TypeScript function chunk(items, size) that splits an array into arrays of that size. ' +
@@ -7,7 +8,6 @@ export const CHUNK_REQUEST =
 
 export const CHUNK_TESTS = `import { test } from 'node:test';
 import assert from 'node:assert/strict';
-import { text as readText } from 'node:stream/consumers';
 import { chunk } from './implementation';
 
 test('R1: splits evenly', () => {
