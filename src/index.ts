@@ -9,7 +9,7 @@ export {
   type Variables,
 } from './config';
 export { DataFolderBusyError, findServer } from './app/data-folder';
-export { diagnose, type Finding } from './app/diagnosis';
+export { diagnose, type SetupFinding as Finding } from './app/diagnosis';
 export {
   ContextOverflowError,
   ModelBusyError,
@@ -40,4 +40,4 @@ export type { Health } from './app/health';
 export type { AgentCardProvider, UserBuilder } from './http/options';
 export * from './nest';
 export type { SparcOptions, SparcParts } from './app/options';
-export { startServer, type RunningServer } from './app/server';
+export { startServer, type RunningServer } from './nest/server';

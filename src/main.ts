@@ -1,6 +1,6 @@
 import { loadHostConfig } from './config';
 import { createLogger } from './app/logging';
-import { startServer } from './app/server';
+import { startServer } from './nest/server';
 import { onStopSignal } from './app/stop-signal';
 
 // Replaced once the settings say which secrets to strike out.

@@ -5,7 +5,7 @@ import type { Model } from '../../src/domain/ports/model';
 import type { Sandbox } from '../../src/domain/ports/sandbox';
 import { createLogger, logProgress } from '../../src/app/logging';
 import { createSandbox } from '../../src/sandbox';
-import { startServer, type RunningServer } from '../../src/app/server';
+import { startServer, type RunningServer } from '../../src/nest/server';
 import { gradeHidden } from './grading';
 import type { Attempt, Result } from './results';
 import { RunFolder, sha256 } from './run-folder';

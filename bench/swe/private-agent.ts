@@ -1,5 +1,5 @@
 import { createLogger } from '../../src/app/logging';
-import { startServer, type RunningServer } from '../../src/app/server';
+import { startServer, type RunningServer } from '../../src/nest/server';
 import { AgentClient } from '../../src/cli/client/agent-client';
 import { remoteEndpoint } from '../../src/cli/client/endpoint';
 import { stateOf, textOf, type WirePart, type WireTask } from '../../src/cli/client/wire';

@@ -17,7 +17,7 @@ import { temporalHealth } from '../temporal/health';
 import { OLDEST_NODE } from './version';
 import { createWebhookSender } from '../webhooks';
 
-export interface Finding {
+export interface SetupFinding {
   name: string;
   /** A `note` does not stop a task: the first start mends it, or only some tasks need the part. */
   result: 'ok' | 'note' | 'wrong';
@@ -25,12 +25,12 @@ export interface Finding {
   detail: string;
 }
 
-type Outcome = Omit<Finding, 'name'>;
+type Outcome = Omit<SetupFinding, 'name'>;
 
 const quiet = createLogger({ logLevel: 'silent', secrets: [] });
 
 /** Checks all that a task needs. It downloads nothing, starts no server and makes one tiny model call. */
-export async function diagnose(load: () => Config = loadConfig): Promise<Finding[]> {
+export async function diagnose(load: () => Config = loadConfig): Promise<SetupFinding[]> {
   const node = { name: 'Node', ...checkNode(process.versions.node) };
   let config: Config;
   try {
@@ -49,7 +49,7 @@ export async function diagnose(load: () => Config = loadConfig): Promise<Finding
   return [node, ...findings.flat()];
 }
 
-export function diagnoseSandboxes(config: Config): Promise<Finding[]> {
+export function diagnoseSandboxes(config: Config): Promise<SetupFinding[]> {
   const sandbox = createSandbox(config.sandbox, quiet);
   const sandboxes = sandbox.health().finally(() => sandbox.close());
   return findingsOf({
@@ -61,11 +61,11 @@ export function diagnoseSandboxes(config: Config): Promise<Finding[]> {
   });
 }
 
-function findingsOf(checks: Record<string, Promise<Outcome>>): Promise<Finding[]> {
+function findingsOf(checks: Record<string, Promise<Outcome>>): Promise<SetupFinding[]> {
   const findings = Object.entries(checks).map(([name, check]) =>
     check.then(
-      (outcome): Finding => ({ name, ...outcome }),
-      (error: Error): Finding => ({ name, result: 'wrong', detail: error.message }),
+      (outcome): SetupFinding => ({ name, ...outcome }),
+      (error: Error): SetupFinding => ({ name, result: 'wrong', detail: error.message }),
     ),
   );
   return Promise.all(findings);

@@ -11,7 +11,7 @@ import { createLogger } from './logging';
 export { parseModelName, PROVIDERS, type Provider };
 
 /** What the user's settings give for one provider. */
-export interface Access {
+export interface ProviderSetup {
   provider: Provider;
   keyVariable: string;
   urlVariable: string;
@@ -35,7 +35,7 @@ export interface Offer {
 /** Only the chosen provider's settings are read, so this stands in for a model of it. */
 const anyModelOf = (provider: Provider): Variables => ({ SPARC_MODEL: `${provider}:any` });
 
-export function accessTo(provider: Provider): Access {
+export function accessTo(provider: Provider): ProviderSetup {
   const { keyVariable, urlVariable, home } = PROVIDER_FACTS[provider];
   // The two settings of this provider are read under any model, and it cannot be chosen without one.
   const chosen = provider === 'openai-compatible' ? { SPARC_MODEL: '' } : anyModelOf(provider);
@@ -87,7 +87,7 @@ export function chosenModel(): string | undefined {
 /** Each provider that has a key or an address, and Ollama if it answers at its usual one. */
 export async function findOffers(): Promise<Offer[]> {
   const offers = PROVIDERS.map(async (provider): Promise<Offer[]> => {
-    let access: Access;
+    let access: ProviderSetup;
     try {
       access = accessTo(provider);
     } catch (error) {

@@ -1,5 +1,5 @@
 import { AgentClient } from './client/agent-client';
-import { remoteEndpoint, type Endpoint } from './client/endpoint';
+import { remoteEndpoint, type ServerEndpoint } from './client/endpoint';
 import { UsageError } from './failures';
 import type { Invocation } from './invocation';
 import { shellWord } from './output/format';
@@ -16,7 +16,7 @@ export interface ServerFlags {
 
 export interface Connection {
   client: AgentClient;
-  endpoint: Endpoint;
+  endpoint: ServerEndpoint;
   /** The command line that runs another subcommand against this server. It never holds the key. */
   commandLine: (...words: string[]) => string;
 }

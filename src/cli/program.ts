@@ -1,7 +1,8 @@
 import { Command, Option } from 'commander';
 import { PHASES } from '../domain/sparc/phases';
 import { VERSION } from '../app/version';
-import { check, checkOptions, CHECK_HELP, type CheckFlags } from './check/command';
+import { check, checkOptions, CHECK_HELP } from './check/command';
+import type { CheckFlags } from './check/run-check';
 import { STATES } from './client/wire';
 import { doctor } from './commands/doctor';
 import type { InitFlags } from './commands/init-choice';
@@ -13,7 +14,7 @@ import { cancel, reply, retry, type RetryFlags } from './commands/steer';
 import type { OutcomeFlags } from './commands/task-outcome';
 import { verify, type VerifyFlags } from './commands/verify';
 import type { ServerFlags } from './connection';
-import { EXIT } from './failures';
+import { EXIT, UsageError } from './failures';
 import { settleInterruptedApply } from './files/interrupted-apply';
 import type { Invocation } from './invocation';
 import { safeText } from './output/safe-text';
@@ -73,6 +74,19 @@ function withMessageFlags(command: Command, path: Parser): Command {
     .addOption(json('the final task'));
 }
 
+async function runRequestOrIssue(
+  invocation: Invocation,
+  words: string[],
+  flags: RunFlags,
+): Promise<number> {
+  const { issue, pr, branch } = flags;
+  if (pr && issue === undefined) throw new UsageError('--pr needs --issue.');
+  if (branch !== undefined && !pr) throw new UsageError('--branch needs --pr.');
+  if (issue === undefined) return run(invocation, words, flags);
+  const { runIssue } = await import('./commands/run-issue.js');
+  return runIssue(invocation, words, { ...flags, issue });
+}
+
 /** Runs the command that `args` names and gives its exit code. Commander's own exits are thrown. */
 export async function runProgram(invocation: Invocation, args: string[]): Promise<number> {
   let code: number = EXIT.ok;
@@ -113,7 +127,7 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
     )
     .optionsGroup('Task options:')
     .addHelpText('after', EXIT_CODES)
-    .action((words: string[], flags: RunFlags) => finish(run(invocation, words, flags)));
+    .action((words: string[], flags: RunFlags) => finish(runRequestOrIssue(invocation, words, flags)));
   withOptions(runCommand, taskOptions());
   withOptions(runCommand.optionsGroup('Repository:'), repoOptions(path));
   withOptions(runCommand.optionsGroup('GitHub, Gitea or Forgejo:'), [

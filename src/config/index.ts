@@ -14,7 +14,7 @@ import { readForge, readOwnForgeSettings } from './forge';
 import { readModel, readUnusedKey, type UnusedKey } from './model';
 import { refuseForeignDataFolder } from './own-data-folder';
 import { SettingsReader, type Variables } from './reader';
-import { gatherSettings, settingsFileIn, type Reading, type Sources } from './sources';
+import { gatherSettings, settingsFileIn, type SettingsAudience, type Sources } from './sources';
 import { readRepo } from './repo';
 import { readRepoTests } from './toolchains';
 import { readTracing, type TracingConfig } from './telemetry';
@@ -246,9 +246,9 @@ function readConfig(read: SettingsReader): Config {
   return { ...config, chosen, secrets: read.secrets, unknownVariables: read.strays() };
 }
 
-function gather(reading: Reading, overrides: Variables = {}): Sources {
+function gather(audience: SettingsAudience, overrides: Variables = {}): Sources {
   const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
-  return gatherSettings({ ...process.env, ...Object.fromEntries(given) }, process.cwd(), reading);
+  return gatherSettings({ ...process.env, ...Object.fromEntries(given) }, process.cwd(), audience);
 }
 
 function withOwnDataFolder(sources: Sources): Sources {

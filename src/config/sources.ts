@@ -5,7 +5,7 @@ import { readEnvFile, SettingsReader, type Variables } from './reader';
 import { isTracked, mayComeFromFolder, withoutFolderPrograms } from './working-folder';
 
 /** Who reads the settings, which decides how far the working folder is believed. */
-export type Reading =
+export type SettingsAudience =
   /** A program that embeds us. Its folder is its own, and so is its `.env`. */
   | 'host'
   /** `sparc`, which may be typed in anyone's folder. */
@@ -31,14 +31,14 @@ export function settingsFileIn({ XDG_CONFIG_HOME: named }: Variables): string {
 }
 
 /** Joins `given`, which wins, with the user's settings file and the `.env` of `folder`. */
-export function gatherSettings(given: Variables, folder: string, reading: Reading): Sources {
+export function gatherSettings(given: Variables, folder: string, audience: SettingsAudience): Sources {
   const settingsFile = settingsFileIn(given);
   const usersOwn = readEnvFile(settingsFile);
   const dotEnv = readDotEnv(folder, given);
-  const isOwnFolder = reading === 'host' || isOurCheckout(folder);
+  const isOwnFolder = audience === 'host' || isOurCheckout(folder);
   const above = isOwnFolder ? { ...dotEnv, ...given } : given;
   const trusted = { ...usersOwn, ...above };
-  const installs = reading === 'installing command';
+  const installs = audience === 'installing command';
   const { taken, withheld, notices } = isOwnFolder
     ? { taken: {}, withheld: {}, notices: [] }
     : sift(dotEnv, { trusted, given, folder, installs });

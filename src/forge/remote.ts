@@ -11,7 +11,7 @@ import { gitCredentialOf, withoutToken, type ForgeSettings, type IssuePlace } fr
 const WORKFLOW = /^\.(?:github|gitea|forgejo)\/workflows\//i;
 const NO_ACCESS = /could not read Username|Authentication failed|returned error: 40[13]|not found/;
 
-export interface Author {
+export interface CommitAuthor {
   name: string;
   email: string;
 }
@@ -20,11 +20,11 @@ export interface Commit {
   parent: string;
   patch: Buffer;
   message: string;
-  author: Author;
+  author: CommitAuthor;
 }
 
 /** The user as their own git knows them. */
-export async function authorOf(env: NodeJS.ProcessEnv, cwd: string): Promise<Author> {
+export async function authorOf(env: NodeJS.ProcessEnv, cwd: string): Promise<CommitAuthor> {
   const read = (key: string): Promise<string> =>
     runGit(['config', '--global', '--includes', key], { cwd, env }).then(
       (value) => value.toString().trim(),

@@ -1,25 +1,12 @@
 import { Option } from 'commander';
-import { REPO_JOBS, type RepoJob } from '../../domain/repo/job';
+import { REPO_JOBS } from '../../domain/repo/job';
 import { UsageError } from '../failures';
 import { prepareFolder } from '../files/delivery';
 import { readBytes, readText } from '../files/request-parts';
 import type { Invocation } from '../invocation';
 import { safeLine } from '../output/safe-text';
-import { isUrl, oneOf, testOptions, trimmed, type RetryableFlags } from '../task-flags';
-
-export interface CheckFlags extends RetryableFlags {
-  repo?: string;
-  directory?: string;
-  patch?: string;
-  base?: string;
-  head?: string;
-  file?: string;
-  job?: RepoJob;
-  existingTests?: 'keep' | 'update';
-  independent?: boolean;
-  out?: string;
-  json?: boolean;
-}
+import { isUrl, oneOf, testOptions, trimmed } from '../task-flags';
+import type { CheckFlags } from './run-check';
 
 export const CHECK_HELP = `
 Examples:

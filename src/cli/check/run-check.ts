@@ -3,6 +3,7 @@ import { VERSION } from '../../app/version';
 import { loadRepoConfig } from '../../config';
 import type { Files } from '../../domain/ports/repo';
 import type { RepoEvidence } from '../../domain/repo/evidence';
+import type { RepoJob } from '../../domain/repo/job';
 import { folderOf, isDocument } from '../../domain/repo/paths';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../domain/sparc/artifacts';
 import {
@@ -23,9 +24,23 @@ import { deliverFiles } from '../files/delivery';
 import type { Invocation } from '../invocation';
 import { shellWord } from '../output/format';
 import { safeJson, safeLine } from '../output/safe-text';
+import type { RetryableFlags } from '../task-flags';
 import { answerOf } from './answer';
-import type { CheckFlags } from './command';
 import { readWork, type Work } from './read-work';
+
+export interface CheckFlags extends RetryableFlags {
+  repo?: string;
+  directory?: string;
+  patch?: string;
+  base?: string;
+  head?: string;
+  file?: string;
+  job?: RepoJob;
+  existingTests?: 'keep' | 'update';
+  independent?: boolean;
+  out?: string;
+  json?: boolean;
+}
 
 const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'go.mod', 'Cargo.toml', 'pom.xml'];
 

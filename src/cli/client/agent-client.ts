@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '../../domain/json';
 import { hasEnded, isSettled } from '../../domain/task';
 import type { Transcript } from '../../domain/task-transcript';
-import type { Endpoint } from './endpoint';
-import type { Call, Target } from './transport';
+import type { ServerEndpoint } from './endpoint';
+import type { ClientCall, ServerAddress } from './transport';
 import { callOnce, ConnectionError, RpcError, streamOnce } from './transport';
 import type { SendResult, StreamEvent, TaskList, WireMessage, WireTask } from './wire';
 import { stateOf } from './wire';
@@ -20,13 +20,16 @@ export interface ClientOptions {
   onNotice: (text: string) => void;
 }
 
-/** A2A 1.0 over JSON-RPC, with calls and streams that outlast a restart of the server. */
+/**
+ * A2A 1.0 over JSON-RPC, with calls and streams that outlast a restart of the server. The client of
+ * `@a2a-js/sdk` 1.3 cannot do that: its stream parser drops `id:` lines, so it has no event to resume from.
+ */
 export class AgentClient {
   private hasAnswered = false;
   private lostAt?: number;
 
   constructor(
-    private readonly endpoint: Endpoint,
+    private readonly endpoint: ServerEndpoint,
     private readonly options: ClientOptions,
   ) {}
 
@@ -103,7 +106,7 @@ export class AgentClient {
   }
 
   private async *subscribe(
-    target: Target,
+    target: ServerAddress,
     id: string,
     lastEventId?: string,
     signal?: AbortSignal,
@@ -118,12 +121,12 @@ export class AgentClient {
     }
   }
 
-  private call<Result>(call: Call, isRepeatable = true): Promise<Result> {
+  private call<Result>(call: ClientCall, isRepeatable = true): Promise<Result> {
     return this.persist((target) => callOnce<Result>(target, call), isRepeatable);
   }
 
   private async persist<Result>(
-    attempt: (target: Target) => Promise<Result>,
+    attempt: (target: ServerAddress) => Promise<Result>,
     isRepeatable = true,
     signal?: AbortSignal,
   ): Promise<Result> {

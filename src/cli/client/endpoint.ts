@@ -1,7 +1,7 @@
 import { UsageError } from '../failures';
 
 /** Where the server is. The address may change while a command runs. */
-export interface Endpoint {
+export interface ServerEndpoint {
   /** Finds or starts a server. `lostForMs` is how long calls to the last address have been failing. */
   locate(lostForMs?: number): Promise<string>;
   /** Whether a first call that finds nobody is worth repeating. */
@@ -13,7 +13,7 @@ export interface Endpoint {
   release(): Promise<void>;
 }
 
-export function remoteEndpoint(address: string): Endpoint {
+export function remoteEndpoint(address: string): ServerEndpoint {
   const url = agentUrl(address);
   return {
     locate: () => Promise.resolve(url),

@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import type { JsonRpcErrorObject } from '../../jsonrpc';
-import { postText, RpcError, STREAM_SILENCE_MS, textChunks, type Target } from './transport';
+import { postText, RpcError, STREAM_SILENCE_MS, textChunks, type ServerAddress } from './transport';
 
 interface Envelope {
   jsonrpc?: unknown;
@@ -18,7 +18,7 @@ function responseIn(text: string): Envelope | undefined {
 }
 
 /** Sends a JSON-RPC text as it is, and gives the server's responses as they are. */
-export async function* relay(target: Target, text: Buffer): AsyncIterable<unknown> {
+export async function* relay(target: ServerAddress, text: Buffer): AsyncIterable<unknown> {
   const response = await postText(target, text, 0);
   const { statusCode: status = 0, headers } = response;
   const notAnAgent = (): Error =>

@@ -9,7 +9,7 @@ const CALL_SILENCE_MS = 60_000;
 export const UNAVAILABLE = -32050;
 const BUSY_STATUSES = [429, 502, 503, 504];
 
-export interface Call {
+export interface ClientCall {
   method: string;
   params: object;
   lastEventId?: string;
@@ -18,7 +18,7 @@ export interface Call {
   signal?: AbortSignal;
 }
 
-export interface Target {
+export interface ServerAddress {
   url: string;
   apiKey?: string;
 }
@@ -57,14 +57,14 @@ interface RpcFailure {
   data?: unknown;
 }
 
-export async function callOnce<Result>(target: Target, call: Call): Promise<Result> {
+export async function callOnce<Result>(target: ServerAddress, call: ClientCall): Promise<Result> {
   const response = await post(target, call, call.isSlow ? 0 : CALL_SILENCE_MS);
   return readAnswer(target, response);
 }
 
 export async function* streamOnce<Result>(
-  target: Target,
-  call: Call,
+  target: ServerAddress,
+  call: ClientCall,
   onOpen: () => void,
 ): AsyncGenerator<{ id?: string; result: Result }> {
   const response = await post(target, call, STREAM_SILENCE_MS);
@@ -81,7 +81,7 @@ export async function* streamOnce<Result>(
   }
 }
 
-function post(target: Target, call: Call, silenceMs: number): Promise<IncomingMessage> {
+function post(target: ServerAddress, call: ClientCall, silenceMs: number): Promise<IncomingMessage> {
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: call.method, params: call.params });
   return postText(
     target,
@@ -96,7 +96,7 @@ function post(target: Target, call: Call, silenceMs: number): Promise<IncomingMe
 }
 
 export async function postText(
-  target: Target,
+  target: ServerAddress,
   body: string | Buffer,
   silenceMs: number,
   ownHeaders: Record<string, string> = {},
@@ -121,7 +121,7 @@ export async function postText(
 }
 
 export async function* textChunks(
-  target: Target,
+  target: ServerAddress,
   response: IncomingMessage,
 ): AsyncGenerator<string> {
   try {
@@ -131,7 +131,7 @@ export async function* textChunks(
   }
 }
 
-async function readAnswer<Result>(target: Target, response: IncomingMessage): Promise<Result> {
+async function readAnswer<Result>(target: ServerAddress, response: IncomingMessage): Promise<Result> {
   let text = '';
   for await (const chunk of textChunks(target, response)) text += chunk;
   const { statusCode: status = 0, headers } = response;
@@ -161,7 +161,7 @@ async function readAnswer<Result>(target: Target, response: IncomingMessage): Pr
   return resultOf(target, text, status);
 }
 
-function resultOf<Result>(target: Target, text: string, status = 200): Result {
+function resultOf<Result>(target: ServerAddress, text: string, status = 200): Result {
   const envelope = envelopeOf(text);
   if (envelope?.error?.code === UNAVAILABLE)
     throw new ConnectionError(envelope.error.message, true);
@@ -188,7 +188,7 @@ function describe({ message, data }: RpcFailure): string {
   return [message, ...violations].join('\n');
 }
 
-function connectionError(target: Target, error: unknown): ConnectionError {
+function connectionError(target: ServerAddress, error: unknown): ConnectionError {
   const code = systemCodeOf(error);
   const neverConnected: Record<string, string> = {
     ECONNREFUSED: 'nothing is listening there',

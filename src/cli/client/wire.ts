@@ -88,3 +88,9 @@ export function isAgentsQuestion({ status, metadata }: WireTask): boolean {
 export function textOf(content: { parts?: WirePart[] } | undefined, separator = '\n'): string {
   return (content?.parts ?? []).flatMap((part) => part.text ?? []).join(separator);
 }
+
+export function bytesOf({ text, raw, url, data }: WirePart): Buffer {
+  if (text !== undefined) return Buffer.from(text);
+  if (raw !== undefined) return Buffer.from(raw, 'base64');
+  return Buffer.from(`${url ?? JSON.stringify(data ?? null, null, 2)}\n`);
+}

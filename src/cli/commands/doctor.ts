@@ -1,6 +1,6 @@
 import { EXIT } from '../failures';
 import type { Invocation } from '../invocation';
-import { checkList } from '../output/check-list';
+import { checkList } from '../output/terminal';
 
 export async function doctor(
   { terminal, activity }: Invocation,

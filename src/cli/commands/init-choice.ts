@@ -5,10 +5,10 @@ import {
   offerOf,
   parseModelName,
   PROVIDERS,
-  type Access,
+  type ProviderSetup,
   type Offer,
   type Provider,
-} from '../../app/model-setup';
+} from '../../app/model-context';
 import { messageOf, UsageError } from '../failures';
 import { readText } from '../files/request-parts';
 import type { Invocation } from '../invocation';
@@ -28,7 +28,7 @@ export interface InitFlags {
   json?: boolean;
 }
 
-export interface Setup {
+export interface InitContext {
   invocation: Invocation;
   flags: InitFlags;
   /** Absent with no terminal, and under `--yes`. */
@@ -39,7 +39,7 @@ export interface ModelChoice {
   /** `SPARC_MODEL`. Empty for the default local model. */
   model: string;
   /** Absent for a local model. A key that was just given has no `keyFrom`. */
-  access?: Access;
+  access?: ProviderSetup;
 }
 
 const LOCAL = 'local';
@@ -55,21 +55,21 @@ export function variablesOf({
   key = '',
   urlVariable,
   url = '',
-}: Access): Record<string, string> {
+}: ProviderSetup): Record<string, string> {
   return { [keyVariable]: key, [urlVariable]: url };
 }
 
-export async function chooseModel(setup: Setup): Promise<ModelChoice> {
-  const named = namedIn(setup.flags);
-  const provider = named.provider ?? (await chooseProvider(setup));
+export async function chooseModel(context: InitContext): Promise<ModelChoice> {
+  const named = namedIn(context.flags);
+  const provider = named.provider ?? (await chooseProvider(context));
   if (provider === LOCAL) {
-    if ((setup.flags.modelUrl ?? setup.flags.keyFile) !== undefined) {
+    if ((context.flags.modelUrl ?? context.flags.keyFile) !== undefined) {
       throw new UsageError('A local model takes no --model-url and no --key-file.');
     }
     return { model: named.model ? `${LOCAL}:${named.model}` : '' };
   }
-  const access = await chooseAccess(setup, provider);
-  return { model: `${provider}:${named.model ?? (await chooseAmong(setup, access))}`, access };
+  const access = await chooseAccess(context, provider);
+  return { model: `${provider}:${named.model ?? (await chooseAmong(context, access))}`, access };
 }
 
 /** With `--provider`, `--model` may be a bare name. That may hold a colon too, as Ollama's do. */
@@ -93,8 +93,8 @@ export function namedIn(flags: InitFlags): { provider?: Provider | typeof LOCAL;
   return { provider: own, model: text.slice(text.indexOf(':') + 1).trim() };
 }
 
-async function chooseProvider(setup: Setup): Promise<Provider | typeof LOCAL> {
-  const { invocation, flags, questions } = setup;
+async function chooseProvider(context: InitContext): Promise<Provider | typeof LOCAL> {
+  const { invocation, flags, questions } = context;
   const { terminal, activity, config } = invocation;
   // A key must not go to whichever provider happens to come first.
   if (!questions && (flags.modelUrl ?? flags.keyFile) !== undefined) {
@@ -126,7 +126,7 @@ async function chooseProvider(setup: Setup): Promise<Provider | typeof LOCAL> {
   );
 }
 
-async function chooseAccess({ flags, questions }: Setup, provider: Provider): Promise<Access> {
+async function chooseAccess({ flags, questions }: InitContext, provider: Provider): Promise<ProviderSetup> {
   const found = accessTo(provider);
   const isOwnServer = !found.needsKey;
   let url = flags.modelUrl ?? found.url;
@@ -160,8 +160,8 @@ async function chooseAccess({ flags, questions }: Setup, provider: Provider): Pr
 }
 
 async function chooseAmong(
-  { invocation, flags, questions }: Setup,
-  access: Access,
+  { invocation, flags, questions }: InitContext,
+  access: ProviderSetup,
 ): Promise<string> {
   const { terminal, activity, config } = invocation;
   activity.begin('Asking for the models');

@@ -6,7 +6,7 @@ import type { Terminal } from '../output/terminal';
 
 const MOST_SHOWN = 15;
 
-export interface Choice {
+export interface MenuChoice {
   name: string;
   note?: string;
 }
@@ -56,7 +56,7 @@ export class Questions {
   /** Takes a number or a name. With `takesAny`, the name need not be listed. */
   async choose(
     question: string,
-    choices: Choice[],
+    choices: MenuChoice[],
     { fallback, takesAny }: { fallback?: string; takesAny?: boolean },
   ): Promise<string> {
     const { terminal } = this;

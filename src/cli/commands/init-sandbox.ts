@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { diagnoseSandboxes } from '../../app/diagnosis';
-import type { Finding } from '../../app/diagnosis';
+import type { SetupFinding } from '../../app/diagnosis';
 import { loadCommandConfig } from '../../config';
 import { shellWord } from '../output/format';
 
 export interface SandboxAdvice {
-  checks: Finding[];
+  checks: SetupFinding[];
   /** Where bubblewrap cannot run: the command that runs a task in a container instead. */
   container?: string;
 }

@@ -1,12 +1,12 @@
-import { findOffers, offerOf, tryChoice, type Access } from '../../app/model-setup';
+import { findOffers, offerOf, tryChoice, type ProviderSetup } from '../../app/model-setup';
 import { ownVariables, settingsFile } from '../../config';
 import { readEnvFile } from '../../config/reader';
 import { saveSettings } from '../../config/settings-file';
 import { EXIT, fileProblemOf } from '../failures';
 import type { Invocation } from '../invocation';
-import { checkList } from '../output/check-list';
+import { checkList } from '../output/terminal';
 import { safeLine } from '../output/safe-text';
-import { chooseModel, namedIn, variablesOf, type InitFlags, type Setup } from './init-choice';
+import { chooseModel, namedIn, variablesOf, type InitFlags, type InitContext } from './init-choice';
 import { Questions } from './init-questions';
 import { CONTAINER_CAVEAT, sandboxAdvice } from './init-sandbox';
 
@@ -94,7 +94,7 @@ export async function init(invocation: Invocation, flags: InitFlags): Promise<nu
 }
 
 /** A key from `.env` may have come with the folder, so it is saved only on request. */
-async function savesKey({ flags, questions }: Setup, access: Access): Promise<boolean> {
+async function savesKey({ flags, questions }: InitContext, access: ProviderSetup): Promise<boolean> {
   const { key, keyFrom, keyVariable } = access;
   if (key === undefined) return false;
   if (keyFrom === 'the settings file') return true;

@@ -92,13 +92,6 @@ export async function run(
   words: string[],
   typed: RunFlags,
 ): Promise<number> {
-  const { issue, pr, branch } = typed;
-  if (pr && issue === undefined) throw new UsageError('--pr needs --issue.');
-  if (branch !== undefined && !pr) throw new UsageError('--branch needs --pr.');
-  if (issue !== undefined) {
-    const { runIssue } = await import('./run-issue.js');
-    return runIssue(invocation, words, { ...typed, issue });
-  }
   const flags = { ...typed, new: startsFromNothing(invocation, typed) };
   const message = {
     ...(await userMessage(words, flags, await rootForAttachments(flags))),

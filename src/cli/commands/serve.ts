@@ -11,7 +11,7 @@ export async function serve(invocation: Invocation): Promise<never> {
   invocation.runsUntilStopped = true;
   activity.begin('Starting');
   const { createLogger } = (await import('../../app/logging.js')).default;
-  const { startServer } = (await import('../../app/server.js')).default;
+  const { startServer } = (await import('../../nest/server.js')).default;
   const stopping = new AbortController();
   const starting = startServer(config, {
     signal: stopping.signal,

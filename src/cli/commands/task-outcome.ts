@@ -5,7 +5,7 @@ import type { WireTask } from '../client/wire';
 import { stateOf } from '../client/wire';
 import type { Connection, ServerFlags } from '../connection';
 import { exitCodeOf, fileProblemOf, messageOf, UsageError } from '../failures';
-import { deliver, patchOf, prepareFolder, type Delivery } from '../files/delivery';
+import { deliver, patchOf, prepareFolder, type SavedFiles } from '../files/delivery';
 import { isEmptyFolder } from '../files/empty-folder';
 import type { Invocation } from '../invocation';
 import { safeLine } from '../output/safe-text';
@@ -90,7 +90,7 @@ export async function followToOutcome(
   return exitCodeOf(stateOf(task.status));
 }
 
-async function writeOut({ terminal }: Invocation, task: WireTask, out: string): Promise<Delivery> {
+async function writeOut({ terminal }: Invocation, task: WireTask, out: string): Promise<SavedFiles> {
   const delivery = deliver(task, out);
   const patch = patchOf(task);
   if (evidenceOf(task)?.repository?.files !== 0 || patch.length === 0) return delivery;
@@ -112,7 +112,7 @@ export async function presentTask(
   const { terminal, activity } = invocation;
   const { commandLine } = connection;
   activity.end();
-  let delivery: Delivery | undefined;
+  let delivery: SavedFiles | undefined;
   try {
     if (out !== undefined) delivery = await writeOut(invocation, task, out);
   } catch (error) {

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { EXIT } from '../failures';
 import type { Invocation } from '../invocation';
-import { checkList } from '../output/check-list';
+import { checkList } from '../output/terminal';
 import { safeLine } from '../output/safe-text';
 
 export interface VerifyFlags {

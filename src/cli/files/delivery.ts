@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { PATCH_FILE } from '../../domain/sparc/artifacts';
-import type { WireArtifact, WirePart, WireTask } from '../client/wire';
+import { bytesOf, type WireArtifact, type WireTask } from '../client/wire';
 import { fileProblemOf, UsageError } from '../failures';
 
 /** Lists what was written, so that the next delivery can tell those files from the user's. */
@@ -12,7 +12,7 @@ const LONGEST_NAME_BYTES = 200;
 /** Files that would pass for the new task's proof or final code, whoever left them. */
 const MISLEADING = /^(?:evidence\.json|final_implementation\.(?:ts|js|py))$/;
 
-export interface Delivery {
+export interface SavedFiles {
   folder: string;
   files: string[];
   /** The folder that holds a new project's files. */
@@ -35,7 +35,7 @@ export function prepareFolder(folder: string): void {
   }
 }
 
-export function deliver(task: WireTask, folder: string): Delivery {
+export function deliver(task: WireTask, folder: string): SavedFiles {
   return deliverFiles(contentsByName(task.artifacts ?? []), folder, task.id);
 }
 
@@ -44,11 +44,11 @@ export function deliverFiles(
   contents: Map<string, Buffer>,
   folder: string,
   taskId?: string,
-): Delivery {
+): SavedFiles {
   fs.mkdirSync(folder, { recursive: true });
   const earlier = readManifest(folder);
   const owned = new Map<string, string>();
-  const movedAside: Delivery['movedAside'] = [];
+  const movedAside: SavedFiles['movedAside'] = [];
   const misleading = fs.readdirSync(folder).filter((name) => MISLEADING.test(name));
 
   for (const name of new Set([...earlier.keys(), ...misleading, ...contents.keys()])) {
@@ -108,12 +108,6 @@ function contentsByName(artifacts: WireArtifact[]): Map<string, Buffer> {
 export function patchOf(task: WireTask): Buffer {
   const artifact = task.artifacts?.find(({ name }) => name === PATCH_FILE);
   return Buffer.concat((artifact?.parts ?? []).map(bytesOf));
-}
-
-export function bytesOf({ text, raw, url, data }: WirePart): Buffer {
-  if (text !== undefined) return Buffer.from(text);
-  if (raw !== undefined) return Buffer.from(raw, 'base64');
-  return Buffer.from(`${url ?? JSON.stringify(data ?? null, null, 2)}\n`);
 }
 
 function readManifest(folder: string): Map<string, unknown> {

@@ -7,7 +7,7 @@ import { foldersOf } from '../../workspace/paths';
 import type { RepoSettings } from '../../workspace/settings';
 import { checkTree, withChange, type Tree } from '../../workspace/tree';
 import { kindOf, readEntry, statsWithin } from '../../workspace/working-tree';
-import { moveAside, type Delivery } from './delivery';
+import { moveAside, type SavedFiles } from './delivery';
 
 const PROJECT_FOLDER = 'project';
 
@@ -16,7 +16,7 @@ const PROJECT_FOLDER = 'project';
  * else of that name is moved aside. Gives the links that lead out, which are not written.
  */
 export async function deliverProject(
-  delivery: Delivery,
+  delivery: SavedFiles,
   patch: Buffer,
   settings: RepoSettings,
 ): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { createColors } from 'picocolors';
-import { safeJson, safeText } from './safe-text';
+import { safeJson, safeLine, safeText } from './safe-text';
 
 export type Colors = ReturnType<typeof createColors>;
 
@@ -120,4 +120,16 @@ export class Terminal {
   private write(stream: OutputStream, text: string | Uint8Array): void {
     if (text.length > 0 && !this.closed.has(stream)) stream.write(text);
   }
+}
+
+export function checkList(
+  checks: { result: 'ok' | 'note' | 'wrong'; text: string }[],
+  colors: Colors,
+): string {
+  const marks = {
+    ok: colors.green('ok  '),
+    note: colors.yellow('note'),
+    wrong: colors.red('FAIL'),
+  };
+  return checks.map(({ result, text }) => `${marks[result]}  ${safeLine(text)}`).join('\n');
 }

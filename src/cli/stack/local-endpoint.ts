@@ -6,7 +6,7 @@ import { loadChoices, stackVariables } from '../../config';
 import { differences, type Agreement, type ChosenSettings } from '../../config/differences';
 import { makeDataFolder } from '../../config/own-data-folder';
 import type { ProgressListener } from '../../domain/ports/health';
-import type { Endpoint } from '../client/endpoint';
+import type { ServerEndpoint } from '../client/endpoint';
 import { fileProblemOf } from '../failures';
 import { StackLink } from './stack-link';
 import type { StackAddress, StackMode } from './stack-protocol';
@@ -43,7 +43,7 @@ export interface LocalOptions {
 }
 
 /** The server of a data folder: the embedded stack, started if need be, or a `sparc serve`. */
-export class LocalEndpoint implements Endpoint {
+export class LocalEndpoint implements ServerEndpoint {
   readonly canRestart = true;
   isEmbedded = false;
   key?: string;

@@ -1,6 +1,6 @@
 import { loadClientConfig, loadCommandConfig } from '../../config';
 import { DataFolderBusyError, findOwner } from '../../app/data-folder';
-import type { RunningServer } from '../../app/server';
+import type { RunningServer } from '../../nest/server';
 import type { UserBuilder } from '../../http';
 import { messageOf } from '../failures';
 import { PageTickets } from './page-tickets';
@@ -46,7 +46,7 @@ async function start(
   config.secrets.push(door.key);
   const hasCallers = Boolean(config.http.apiKeys?.length || config.http.oidc);
   const userBuilder = hasCallers ? undefined : await ownUserOnly(door);
-  const { startServer } = (await import('../../app/server.js')).default;
+  const { startServer } = (await import('../../nest/server.js')).default;
   signal.throwIfAborted();
   const server = await startServer(config, {
     signal,

@@ -20,7 +20,7 @@ export const DEV_SERVER_FLAGS: readonly string[] = [
 const START_TIMEOUT_MS = 90_000;
 const STOP_TIMEOUT_MS = 1000;
 
-export interface Launch {
+export interface DevServerLaunch {
   cliPath: string;
   files: ServerFiles;
   namespace: string;
@@ -44,7 +44,7 @@ export async function endLeftoverServer(files: ServerFiles): Promise<boolean> {
 }
 
 /** Resolves once the new process itself says that it serves: an open port could be a stranger's. */
-export async function launchDevServer(launch: Launch, signal?: AbortSignal): Promise<DevServer> {
+export async function launchDevServer(launch: DevServerLaunch, signal?: AbortSignal): Promise<DevServer> {
   const server = spawnDevServer(launch);
   let cause: string | undefined;
   void server.ended.then((ending) => (cause = ending));
@@ -64,7 +64,7 @@ export async function launchDevServer(launch: Launch, signal?: AbortSignal): Pro
   );
 }
 
-function spawnDevServer({ cliPath, files, namespace, port, uiPort, network }: Launch): DevServer {
+function spawnDevServer({ cliPath, files, namespace, port, uiPort, network }: DevServerLaunch): DevServer {
   const argv = [
     cliPath,
     ...['server', 'start-dev', '--db-filename', files.database, '--namespace', namespace],

@@ -3,7 +3,7 @@ import { chmod, mkdir, realpath, rename, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../domain/ports/logger';
 import { endLeftoverServer, launchDevServer } from './dev-server';
-import type { DevServer, Launch } from './dev-server';
+import type { DevServer, DevServerLaunch } from './dev-server';
 import { ensureTemporalCli, onPath } from './find-cli';
 import type { CliSearch } from './find-cli';
 import { choosePort, LOOPBACK } from './ports';
@@ -15,7 +15,7 @@ export interface EmbeddedTemporalOptions extends Omit<CliSearch, 'dataVersion'> 
   /** The caller must own this folder: a server found running on it is replaced. */
   dataDir: string;
   namespace: string;
-  /** Absent: 7233 and 8233, or free ports when those are taken. */
+  /** Absent: `DEFAULT_PORTS`, or free ports when those are taken. */
   port?: number;
   uiPort?: number;
   /** Admits no other user of this machine, where the system allows that. */
@@ -32,6 +32,7 @@ export interface EmbeddedTemporal {
   close(): Promise<void>;
 }
 
+export const DEFAULT_PORTS = { port: 7233, uiPort: 8233 };
 const START_ATTEMPTS = 3;
 const MAX_RESTART_DELAY_MS = 10_000;
 
@@ -82,19 +83,19 @@ export async function startEmbeddedTemporal(
 
 /** Another process may take a port between our check and the server's bind, so it tries again. */
 async function firstLaunch(
-  base: Omit<Launch, 'port' | 'uiPort'>,
+  base: Omit<DevServerLaunch, 'port' | 'uiPort'>,
   { port, uiPort, signal }: EmbeddedTemporalOptions,
   isNew: boolean,
-): Promise<{ launch: Launch; server: DevServer }> {
+): Promise<{ launch: DevServerLaunch; server: DevServer }> {
   for (let attempt = 1; ; attempt++) {
-    const [usual, usualUi] = attempt === 1 ? [7233, 8233] : [0, 0];
+    const usual = attempt === 1 ? DEFAULT_PORTS : { port: 0, uiPort: 0 };
     const launch = {
       ...base,
-      port: await choosePort({ variable: 'SPARC_TEMPORAL_PORT', chosen: port, usual }),
+      port: await choosePort({ variable: 'SPARC_TEMPORAL_PORT', chosen: port, usual: usual.port }),
       uiPort: await choosePort({
         variable: 'SPARC_TEMPORAL_UI_PORT',
         chosen: uiPort,
-        usual: usualUi,
+        usual: usual.uiPort,
       }),
     };
     if (isNew) await setAsideUnfinished(base.files);
@@ -123,7 +124,7 @@ async function setAsideUnfinished({ database, version }: ServerFiles): Promise<v
 /** Restarts on the same ports, where the clients will look for it. */
 async function supervise(
   first: DevServer,
-  launch: Launch,
+  launch: DevServerLaunch,
   logger: Logger,
   closing: AbortSignal,
 ): Promise<void> {
@@ -140,7 +141,7 @@ async function supervise(
 }
 
 async function relaunch(
-  launch: Launch,
+  launch: DevServerLaunch,
   logger: Logger,
   closing: AbortSignal,
 ): Promise<DevServer | undefined> {

@@ -3,8 +3,14 @@ import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { PermanentError } from '../../domain/errors';
 import type { ProgressListener } from '../../domain/ports/health';
-import { installCli } from './install-cli';
-import { CLI_VERSION, EXECUTABLE, SERVER_VERSION, serverVersionOf, sharesSchema } from './release';
+import {
+  CLI_VERSION,
+  EXECUTABLE,
+  installCli,
+  SERVER_VERSION,
+  serverVersionOf,
+  sharesSchema,
+} from './install-cli';
 
 export interface CliSearch {
   /** `SPARC_TEMPORAL_CLI`. When given, nothing else is tried. */
@@ -25,7 +31,7 @@ export interface TemporalCli {
   serverVersion: string;
 }
 
-export function defaultCacheDir(): string {
+function defaultCacheDir(): string {
   return join(homedir(), '.cache', 'durable-sparc');
 }
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { differences } from '../../../src/config/differences';
 import { makeDataFolder, refuseForeignDataFolder } from '../../../src/config/own-data-folder';
-import { gatherSettings, type Reading } from '../../../src/config/sources';
+import { gatherSettings, type SettingsAudience } from '../../../src/config/sources';
 
 const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'sparc-folders-')));
 afterAll(() => fs.rmSync(root, { recursive: true }));
@@ -21,7 +21,7 @@ function folderWith(files: Record<string, string>) {
 
 const track = (cwd: string) => execFileSync('sh', ['-c', 'git init -q && git add -f .'], { cwd });
 const given = { PATH: process.env.PATH, XDG_CONFIG_HOME: root };
-const gather = (folder: string, more = {}, reading: Reading = 'command') =>
+const gather = (folder: string, more = {}, reading: SettingsAudience = 'command') =>
   gatherSettings({ ...given, ...more }, folder, reading);
 
 test.each([
@@ -105,7 +105,7 @@ test('a tracked .env that is encrypted stops no command', () => {
 });
 
 test("installs are on for a command's own work, off for a server, and can be turned off", () => {
-  const installs = (dotEnv: string, reading: Reading) =>
+  const installs = (dotEnv: string, reading: SettingsAudience) =>
     gather(folderWith({ '.env': dotEnv }), {}, reading).read.flag('SPARC_REPO_INSTALL');
   expect(installs('SPARC_REPO_INSTALL=', 'installing command')).toBe(true);
   expect(installs('SPARC_REPO_INSTALL=no', 'installing command')).toBe(false);

@@ -1,11 +1,11 @@
 import type { AddressInfo } from 'node:net';
 import type { Config } from '../config';
-import { DataFolderBusyError, findOwner } from './data-folder';
-import { checkPort, explainListenError, localUrl } from './listening';
-import { createLogger } from './logging';
-import { closeApplication, createApplication } from '../nest/application';
-import { SparcRuntime } from '../nest/sparc-runtime';
-import type { SparcParts } from './options';
+import { DataFolderBusyError, findOwner } from '../app/data-folder';
+import { checkPort, explainListenError, localUrl } from '../app/listening';
+import { createLogger } from '../app/logging';
+import { closeApplication, createApplication } from './application';
+import { SparcRuntime } from './sparc-runtime';
+import type { SparcParts } from '../app/options';
 
 export { DataFolderBusyError };
 
