@@ -1,95 +1,20 @@
-import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
-import { withDefaults, type AgentSettingsInput } from '../a2a/settings';
-import {
-  isLoopback,
-  readHost,
-  readHttp,
-  readSharedNamespaces,
-  readWebhooks,
-  type WebhookConfig,
-} from './access';
-import { describeChoices, type ChosenSettings } from './differences';
-import { readForge, readOwnForgeSettings } from './forge';
+import type { ForgeSettings } from '../forge/address';
+import type { ModelSettings } from '../model/settings';
+import type { SandboxSettings } from '../sandbox/settings';
+import { readCacheDir, readClient, readDataDir, type ClientConfig } from './command';
+import type { ChosenSettings } from './differences';
 import { readModel, readUnusedKey, type UnusedKey } from './model';
 import { refuseForeignDataFolder } from './own-data-folder';
 import { SettingsReader, type Variables } from './reader';
+import { readForge, readRepo, readRepoTests } from './repo';
+import { readConfig, readRole, readSandbox, type Config, type Role } from './server';
 import { gatherSettings, settingsFileIn, type SettingsAudience, type Sources } from './sources';
-import { readRepo } from './repo';
-import { readRepoTests } from './toolchains';
-import { readTracing, type TracingConfig } from './telemetry';
-import { readTemporal, type TemporalConfig } from './temporal';
 import { withoutFolderPrograms } from './working-folder';
-import type { LogLevel } from '../domain/ports/logger';
-import type { ForgeSettings } from '../forge/address';
-import type { HttpSettings } from '../http/options';
-import type { ModelSettings } from '../model/settings';
-import type { RepoTestSettings } from '../toolchains/settings';
-import type { RepoSettings } from '../workspace/settings';
-import { DEFAULTS as SANDBOX_DEFAULTS, type SandboxSettings } from '../sandbox/settings';
+
+// The only file that reads the environment. What each setting means is in the files beside it.
 
 export { ConfigError, type Variables } from './reader';
-
-export const ROLES = ['all', 'api', 'worker'] as const;
-
-const DAY_MS = 86_400_000;
-
-export type Role = (typeof ROLES)[number];
-
-/** Every setting, checked. An absent limit or timer takes the default of the part that uses it. */
-export interface Config {
-  role: Role;
-  host: string;
-  /** 0 picks a free port. */
-  port: number;
-  dataDir: string;
-  cacheDir: string;
-  searchPath?: string;
-  logLevel: LogLevel | 'silent';
-  database: { url?: string; pollMs?: number };
-  temporal: TemporalConfig;
-  worker: {
-    drainMs?: number;
-    maxConcurrentActivities?: number;
-    maxModelCalls?: number;
-    maxSandboxSteps: number;
-    maxCachedWorkflows?: number;
-  };
-  model: ModelSettings;
-  sandbox: SandboxSettings;
-  repo: RepoSettings;
-  repoTests: RepoTestSettings;
-  http: Partial<HttpSettings>;
-  agent: AgentSettingsInput;
-  /** The parsed JSON of `SPARC_AGENTS_FILE`. */
-  agentsFile?: unknown;
-  webhooks: WebhookConfig;
-  reconcileMs?: number;
-  memorySweepMs: number;
-  /** Without `keepMs` nothing is removed. */
-  retention: { keepMs?: number; sweepMs: number };
-  tracing: TracingConfig;
-  /** What was set, for a command to compare with its own settings. */
-  chosen: ChosenSettings;
-  /** Values that are struck from every log line. */
-  secrets: string[];
-  /** Variables that begin with `SPARC_` and mean nothing to us. */
-  unknownVariables: string[];
-}
-
-/** What a command needs to reach a server. */
-export interface ClientConfig {
-  url?: string;
-  apiKey?: string;
-  dataDir: string;
-  /** How the user runs us, for hints. */
-  command: string;
-  dumbTerminal: boolean;
-  /** Where the command was typed, if `npm run sparc` has moved to another folder. */
-  typedIn?: string;
-  /** What in the working folder's `.env` was passed over, and why. */
-  notices: string[];
-}
+export type { ClientConfig, Config, Role };
 
 /**
  * For a program that embeds us. Reads `overrides`, then the environment, then `.env` in the working
@@ -194,58 +119,6 @@ export function parseConfig(variables: Variables, folder = process.cwd()): Confi
   return readChecked(readConfig, { read: new SettingsReader(variables, folder) });
 }
 
-function readConfig(read: SettingsReader): Config {
-  const cacheDir = readCacheDir(read);
-  const sandbox = readSandbox(read);
-  const config: Omit<Config, 'chosen' | 'secrets' | 'unknownVariables'> = {
-    role: readRole(read),
-    host: readHost(read) ?? '127.0.0.1',
-    port: read.port('PORT') ?? 3000,
-    dataDir: readClient(read).dataDir,
-    cacheDir,
-    searchPath: readSearchPath(read),
-    logLevel:
-      read.choice('SPARC_LOG_LEVEL', ['debug', 'info', 'warn', 'error', 'silent']) ?? 'info',
-    database: { url: readDatabaseUrl(read), pollMs: read.duration('SPARC_DATABASE_POLL_SECONDS') },
-    temporal: readTemporal(read),
-    worker: {
-      drainMs: read.duration('SPARC_DRAIN_SECONDS', 0),
-      maxConcurrentActivities: read.integer('SPARC_MAX_ACTIVITIES'),
-      maxModelCalls: read.integer('SPARC_MODEL_CONCURRENCY'),
-      // A step also reads and writes the store, so one more stands ready for each sandbox.
-      maxSandboxSteps: 2 * sandbox.concurrency,
-      maxCachedWorkflows: read.integer('SPARC_MAX_CACHED_WORKFLOWS', 2),
-    },
-    model: readModel(read, cacheDir),
-    sandbox,
-    repo: readRepo(read, cacheDir),
-    repoTests: readRepoTests(read, cacheDir),
-    http: readHttp(read),
-    agent: readAgent(read),
-    agentsFile: readAgentsFile(read),
-    webhooks: readWebhooks(read),
-    reconcileMs: read.duration('SPARC_RECONCILE_SECONDS'),
-    memorySweepMs: read.duration('SPARC_MEMORY_SWEEP_SECONDS') ?? 60_000,
-    retention: {
-      keepMs: readRetention(read),
-      sweepMs: read.duration('SPARC_RETENTION_SWEEP_SECONDS') ?? 600_000,
-    },
-    tracing: readTracing(read),
-  };
-  readOwnForgeSettings(read);
-  const { apiKeys = [], oidc, allowAnonymous } = config.http;
-  // A worker serves nothing but its health and metrics.
-  const isOpen = config.role !== 'worker' && apiKeys.length === 0 && !oidc;
-  if (isOpen && !isLoopback(config.host) && !allowAnonymous) {
-    read.complain(
-      'SPARC_HOST is beyond loopback, so anyone could start tasks. Set SPARC_API_KEYS or ' +
-        'SPARC_OIDC_ISSUER, or SPARC_ALLOW_ANONYMOUS=true if something else guards the port.',
-    );
-  }
-  const chosen = describeChoices(read.chosen);
-  return { ...config, chosen, secrets: read.secrets, unknownVariables: read.strays() };
-}
-
 function gather(audience: SettingsAudience, overrides: Variables = {}): Sources {
   const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
   return gatherSettings({ ...process.env, ...Object.fromEntries(given) }, process.cwd(), audience);
@@ -265,99 +138,4 @@ function readChecked<Part>(
   const part = readPart(read);
   read.throwIfBad();
   return part;
-}
-
-function readDataDir(read: SettingsReader): string {
-  return read.path('SPARC_DATA_DIR') ?? read.resolve('.sparc');
-}
-
-function readCacheDir(read: SettingsReader): string {
-  const named = read.text('XDG_CACHE_HOME') ?? '';
-  // A relative one would lie in the working folder, and XDG says to ignore it.
-  const userCache = isAbsolute(named) ? named : join(homedir(), '.cache');
-  return read.path('SPARC_CACHE_DIR') ?? join(userCache, 'durable-sparc');
-}
-
-function readRole(read: SettingsReader): Role {
-  return read.choice('SPARC_ROLE', ROLES) ?? 'all';
-}
-
-function readClient(read: SettingsReader): Omit<ClientConfig, 'notices'> {
-  return {
-    url: read.text('SPARC_URL'),
-    apiKey: read.key('SPARC_API_KEY'),
-    dataDir: readDataDir(read),
-    command: ['sparc', 'start'].includes(read.text('npm_lifecycle_event') ?? '')
-      ? 'npm run sparc --'
-      : 'sparc',
-    dumbTerminal: read.text('TERM') === 'dumb',
-    typedIn: read.text('npm_lifecycle_event') === 'sparc' ? read.text('INIT_CWD') : undefined,
-  };
-}
-
-/** Windows spells it `Path`. */
-function readSearchPath(read: SettingsReader): string | undefined {
-  return read.text('PATH') ?? read.text('Path');
-}
-
-function readDatabaseUrl(read: SettingsReader): string | undefined {
-  const url = read.matching(
-    'SPARC_DATABASE_URL',
-    /^postgres(?:ql)?:\/\/\S*$/i,
-    'postgres://USER:PASSWORD@HOST/DATABASE; unset it for SQLite in SPARC_DATA_DIR',
-  );
-  const password = url && /^[^:]+:\/\/[^:@/]*:(.+)@/.exec(url)?.[1];
-  if (password) read.secrets.push(`:${password}@`);
-  return url?.replace(/^\w+/, (scheme) => scheme.toLowerCase());
-}
-
-/** Zero is refused, since some would mean by it "keep nothing" and others "keep everything". */
-function readRetention(read: SettingsReader): number | undefined {
-  const name = 'SPARC_RETENTION_DAYS';
-  const takes = 'a number of days above 0 and up to 36500; unset it to keep every task';
-  const text = read.matching(name, /^(?:\d+|\d*\.\d+)$/, takes);
-  if (text === undefined) return undefined;
-  const days = Number(text);
-  return days > 0 && days <= 36_500 ? Math.ceil(days * DAY_MS) : read.refuse(name, takes);
-}
-
-function readSandbox(read: SettingsReader): SandboxSettings {
-  return withDefaults(SANDBOX_DEFAULTS, {
-    timeLimitMs: read.duration('SPARC_SANDBOX_SECONDS'),
-    analysisTimeLimitMs: read.duration('SPARC_ANALYSIS_SECONDS'),
-    memoryLimitMb: read.integer('SPARC_SANDBOX_MEMORY_MB', 128),
-    outputLimitBytes: read.integer('SPARC_SANDBOX_OUTPUT_BYTES', 1024),
-    concurrency: read.integer('SPARC_SANDBOX_CONCURRENCY'),
-    pythonPath: read.program('SPARC_PYTHON'),
-    searchPath: readSearchPath(read),
-  });
-}
-
-function readAgent(read: SettingsReader): AgentSettingsInput {
-  return {
-    dedupe: read.flag('SPARC_DEDUPE'),
-    defaultAgentType: read.text('SPARC_AGENT_TYPE'),
-    sharedNamespaces: readSharedNamespaces(read),
-    limits: {
-      maxJsonDepth: read.integer('SPARC_MAX_JSON_DEPTH', 8, 1000),
-      maxBatchCalls: read.integer('SPARC_MAX_BATCH_CALLS'),
-      // A batch is one workflow, and Temporal ends a history at 51,200 events.
-      maxBatchtoolsItems: read.integer('SPARC_MAX_BATCHTOOLS_ITEMS', 1, 500),
-      maxMemoryValueBytes: read.integer('SPARC_MAX_MEMORY_VALUE_BYTES'),
-      maxRequestsPerMinute: read.integer('SPARC_MAX_REQUESTS_PER_MINUTE'),
-      maxLiveTasks: read.integer('SPARC_MAX_LIVE_TASKS'),
-      maxOpenStreams: read.integer('SPARC_MAX_OPEN_STREAMS'),
-      maxWebhooksPerTask: read.integer('SPARC_MAX_WEBHOOKS_PER_TASK'),
-    },
-  };
-}
-
-function readAgentsFile(read: SettingsReader): unknown {
-  const text = read.file('SPARC_AGENTS_FILE');
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch (error) {
-    const place = /at position \d+/.exec((error as Error).message)?.[0] ?? 'in it';
-    return read.refuse('SPARC_AGENTS_FILE', `a JSON file, and there is a syntax error ${place}`);
-  }
 }

@@ -8,7 +8,7 @@ import {
   type ProviderSetup,
   type Offer,
   type Provider,
-} from '../../app/model-context';
+} from '../../app/model-setup';
 import { messageOf, UsageError } from '../failures';
 import { readText } from '../files/request-parts';
 import type { Invocation } from '../invocation';

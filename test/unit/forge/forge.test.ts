@@ -1,4 +1,4 @@
-import { readForge } from '../../../src/config/forge';
+import { readForge } from '../../../src/config/repo';
 import { parseConfig } from '../../../src/config';
 import { SettingsReader } from '../../../src/config/reader';
 import { jobOfRequest } from '../../../src/domain/repo/job';
