@@ -10,7 +10,8 @@ const SHORTEST_SECRET = 8;
 /** One JSON object a line, on standard error, so that standard output stays free for results. */
 export function createLogger(
   { logLevel, secrets }: Pick<Config, 'logLevel' | 'secrets'>,
-  stream: DestinationStream = destination({ dest: 2, sync: true }),
+  // A full disk must not end the server: the lines wait for room.
+  stream: DestinationStream = destination({ dest: 2, sync: true }).on('error', () => undefined),
 ): Logger {
   const struck = secrets
     .filter((secret) => secret.length >= SHORTEST_SECRET)
