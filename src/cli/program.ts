@@ -127,7 +127,9 @@ export async function runProgram(invocation: Invocation, args: string[]): Promis
     )
     .optionsGroup('Task options:')
     .addHelpText('after', EXIT_CODES)
-    .action((words: string[], flags: RunFlags) => finish(runRequestOrIssue(invocation, words, flags)));
+    .action((words: string[], flags: RunFlags) =>
+      finish(runRequestOrIssue(invocation, words, flags)),
+    );
   withOptions(runCommand, taskOptions());
   withOptions(runCommand.optionsGroup('Repository:'), repoOptions(path));
   withOptions(runCommand.optionsGroup('GitHub, Gitea or Forgejo:'), [

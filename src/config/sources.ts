@@ -31,7 +31,11 @@ export function settingsFileIn({ XDG_CONFIG_HOME: named }: Variables): string {
 }
 
 /** Joins `given`, which wins, with the user's settings file and the `.env` of `folder`. */
-export function gatherSettings(given: Variables, folder: string, audience: SettingsAudience): Sources {
+export function gatherSettings(
+  given: Variables,
+  folder: string,
+  audience: SettingsAudience,
+): Sources {
   const settingsFile = settingsFileIn(given);
   const usersOwn = readEnvFile(settingsFile);
   const dotEnv = readDotEnv(folder, given);

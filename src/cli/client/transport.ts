@@ -81,7 +81,11 @@ export async function* streamOnce<Result>(
   }
 }
 
-function post(target: ServerAddress, call: ClientCall, silenceMs: number): Promise<IncomingMessage> {
+function post(
+  target: ServerAddress,
+  call: ClientCall,
+  silenceMs: number,
+): Promise<IncomingMessage> {
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: call.method, params: call.params });
   return postText(
     target,
@@ -131,7 +135,10 @@ export async function* textChunks(
   }
 }
 
-async function readAnswer<Result>(target: ServerAddress, response: IncomingMessage): Promise<Result> {
+async function readAnswer<Result>(
+  target: ServerAddress,
+  response: IncomingMessage,
+): Promise<Result> {
   let text = '';
   for await (const chunk of textChunks(target, response)) text += chunk;
   const { statusCode: status = 0, headers } = response;

@@ -126,7 +126,10 @@ async function chooseProvider(context: InitContext): Promise<Provider | typeof L
   );
 }
 
-async function chooseAccess({ flags, questions }: InitContext, provider: Provider): Promise<ProviderSetup> {
+async function chooseAccess(
+  { flags, questions }: InitContext,
+  provider: Provider,
+): Promise<ProviderSetup> {
   const found = accessTo(provider);
   const isOwnServer = !found.needsKey;
   let url = flags.modelUrl ?? found.url;

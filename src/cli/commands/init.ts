@@ -94,7 +94,10 @@ export async function init(invocation: Invocation, flags: InitFlags): Promise<nu
 }
 
 /** A key from `.env` may have come with the folder, so it is saved only on request. */
-async function savesKey({ flags, questions }: InitContext, access: ProviderSetup): Promise<boolean> {
+async function savesKey(
+  { flags, questions }: InitContext,
+  access: ProviderSetup,
+): Promise<boolean> {
   const { key, keyFrom, keyVariable } = access;
   if (key === undefined) return false;
   if (keyFrom === 'the settings file') return true;

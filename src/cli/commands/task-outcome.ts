@@ -90,7 +90,11 @@ export async function followToOutcome(
   return exitCodeOf(stateOf(task.status));
 }
 
-async function writeOut({ terminal }: Invocation, task: WireTask, out: string): Promise<SavedFiles> {
+async function writeOut(
+  { terminal }: Invocation,
+  task: WireTask,
+  out: string,
+): Promise<SavedFiles> {
   const delivery = deliver(task, out);
   const patch = patchOf(task);
   if (evidenceOf(task)?.repository?.files !== 0 || patch.length === 0) return delivery;

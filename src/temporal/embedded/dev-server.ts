@@ -44,7 +44,10 @@ export async function endLeftoverServer(files: ServerFiles): Promise<boolean> {
 }
 
 /** Resolves once the new process itself says that it serves: an open port could be a stranger's. */
-export async function launchDevServer(launch: DevServerLaunch, signal?: AbortSignal): Promise<DevServer> {
+export async function launchDevServer(
+  launch: DevServerLaunch,
+  signal?: AbortSignal,
+): Promise<DevServer> {
   const server = spawnDevServer(launch);
   let cause: string | undefined;
   void server.ended.then((ending) => (cause = ending));
@@ -64,7 +67,14 @@ export async function launchDevServer(launch: DevServerLaunch, signal?: AbortSig
   );
 }
 
-function spawnDevServer({ cliPath, files, namespace, port, uiPort, network }: DevServerLaunch): DevServer {
+function spawnDevServer({
+  cliPath,
+  files,
+  namespace,
+  port,
+  uiPort,
+  network,
+}: DevServerLaunch): DevServer {
   const argv = [
     cliPath,
     ...['server', 'start-dev', '--db-filename', files.database, '--namespace', namespace],
