@@ -1,5 +1,4 @@
 import { PermanentError } from '../src/domain/errors';
-import { createBatchActivities } from './batch';
 import { createChildTaskActivities } from './task/child-task-activities';
 import { withReadableFailures } from './failures';
 import { lendStore } from './task/skill-files';
@@ -20,7 +19,6 @@ export function createActivities(deps: ActivityDependencies, own: object = {}): 
     ...createWriteBatchActivities(forTasks),
     ...createChildTaskActivities(deps),
     ...createSparcActivities(deps),
-    ...createBatchActivities(deps),
   };
   const taken = Object.keys(own).find((name) => Object.hasOwn(builtIn, name));
   if (taken !== undefined) {

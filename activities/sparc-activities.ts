@@ -1,5 +1,10 @@
 import { createCheckActivities, type CheckActivities } from './judge/check';
-import { createRepoActivities, type RepoActivities } from './judge/repo';
+import { createAnalysisActivities, type AnalysisActivities } from './batch/analysis';
+import { createMergingActivities, type MergingActivities } from './batch/merging';
+import { createOptimizationActivities, type OptimizationActivities } from './batch/optimization';
+import { createBaseActivities, type BaseActivities } from './judge/repo/base';
+import { createDeliveryActivities, type DeliveryActivities } from './judge/repo/delivery';
+import { createGateActivities, type GateActivities } from './judge/repo/gates';
 import type { SparcDependencies } from './dependencies';
 import { createDocumentActivities, type DocumentActivities } from './model/documents';
 import { createRepoEditActivities, type RepoEditActivities } from './model/repo-edits';
@@ -19,6 +24,7 @@ import { createWitnessActivities, type WitnessActivities } from './judge/module/
 
 export type { SparcDependencies };
 
+/** The steps of the built-in skills. Each says in its return type where it runs: see `queues.ts`. */
 export type SparcActivities = PreparationActivities &
   DraftingActivities &
   DocumentActivities &
@@ -34,7 +40,12 @@ export type SparcActivities = PreparationActivities &
   JudgingActivities &
   RepoEditActivities &
   CheckActivities &
-  RepoActivities;
+  BaseActivities &
+  GateActivities &
+  DeliveryActivities &
+  AnalysisActivities &
+  OptimizationActivities &
+  MergingActivities;
 
 export function createSparcActivities(dependencies: SparcDependencies): SparcActivities {
   const transcripts = new Transcripts();
@@ -53,7 +64,12 @@ export function createSparcActivities(dependencies: SparcDependencies): SparcAct
     ...createMemoryActivities(dependencies),
     ...createJudgingActivities(dependencies),
     ...createRepoEditActivities(dependencies),
-    ...createRepoActivities(dependencies),
+    ...createBaseActivities(dependencies),
+    ...createGateActivities(dependencies),
+    ...createDeliveryActivities(dependencies),
+    ...createAnalysisActivities(dependencies),
+    ...createOptimizationActivities(dependencies),
+    ...createMergingActivities(dependencies),
     ...createCheckActivities(dependencies),
   };
 }

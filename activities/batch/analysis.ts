@@ -11,9 +11,9 @@ import { whileHeartbeating } from '../heartbeat';
 import type { SparcDependencies } from '../dependencies';
 import type { StoredDraft } from '../model/drafting';
 import { TaskFiles } from '../task/task-files';
-import { type Delivery, readDelivery } from './delivery';
+import { type DeliveredWork, readDelivery, unsuitable } from './delivery';
 import { measureDelivery } from './measuring';
-import { unsuitable } from './unsuitable';
+import type { OnSandboxQueue, Quick } from '../queues';
 
 export interface MeasuredTask {
   /** For the review: the artifacts with numbered lines, and what was measured. */
@@ -23,9 +23,9 @@ export interface MeasuredTask {
 }
 
 export interface AnalysisActivities {
-  measureTask(taskId: string, options: { remeasure: boolean }): Promise<MeasuredTask>;
+  measureTask(taskId: string, options: { remeasure: boolean }): OnSandboxQueue<MeasuredTask>;
   /** Gives the hash of the finished `Analysis`. */
-  addReview(hash: string, review: StoredDraft): Promise<string>;
+  addReview(hash: string, review: StoredDraft): Quick<string>;
 }
 
 interface Unreviewed {
@@ -37,7 +37,7 @@ interface Unreviewed {
 const MOST_FILES = 30;
 
 /** The code and its tests first. The evidence is told in a few sentences instead. */
-function filesToReview({ hashes, code, suites, evidence }: Delivery): [string, string][] {
+function filesToReview({ hashes, code, suites, evidence }: DeliveredWork): [string, string][] {
   const tested = [...(code ? [code] : []), ...suites].map(({ file, hash }) => [file, hash]);
   const first = new Map(tested as [string, string][]);
   const rest = Object.entries(hashes).filter(

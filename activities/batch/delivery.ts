@@ -1,3 +1,5 @@
+import { ApplicationFailure } from '@temporalio/common';
+import { UNSUITABLE_FAILURE } from '../../src/domain/batch/results';
 import { textOf, type ArtifactHashes } from '../../src/domain/content';
 import type { Brief } from '../../src/domain/ports/author';
 import type { Store } from '../../src/domain/ports/store';
@@ -16,7 +18,7 @@ export interface StoredCode {
 }
 
 /** What another task of the caller's has delivered. Blobs are the caller's, so hashes carry over. */
-export interface Delivery {
+export interface DeliveredWork {
   hashes: ArtifactHashes;
   /** The task's request, and nothing else yet. */
   brief: Brief<TextRef>;
@@ -41,7 +43,7 @@ export async function readDelivery(
   { tasks }: Store,
   files: TaskFiles,
   taskId: string,
-): Promise<Delivery> {
+): Promise<DeliveredWork> {
   const { caller } = files.task;
   const task = await tasks.get(caller, taskId, { includeArtifacts: false, historyLength: 0 });
   const hashes = await tasks.artifactHashes(caller, taskId);
@@ -76,4 +78,9 @@ export async function readDelivery(
     disputed: (evidence?.disputed ?? []).map(({ test }) => test),
     evidence,
   };
+}
+
+/** The operation does not apply to this item. */
+export function unsuitable(message: string): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(message, UNSUITABLE_FAILURE);
 }

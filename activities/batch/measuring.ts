@@ -7,7 +7,7 @@ import type { Evidence } from '../../src/domain/sparc/evidence';
 import type { Language } from '../../src/domain/sparc/language';
 import type { SparcDependencies } from '../dependencies';
 import type { TaskFiles } from '../task/task-files';
-import type { Delivery, StoredCode } from './delivery';
+import type { DeliveredWork, StoredCode } from './delivery';
 import { runSuite, type Suite, type SuiteRun, widenCoverage } from './suite-runs';
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
@@ -39,7 +39,7 @@ export async function measureCode(
 function readSuites(
   reader: SourceReader,
   files: TaskFiles,
-  { brief: { language }, suites, disputed }: Delivery,
+  { brief: { language }, suites, disputed }: DeliveredWork,
   code: string,
 ): Promise<Suite[]> {
   return Promise.all(
@@ -56,7 +56,7 @@ function readSuites(
 export async function measureDelivery(
   { sandbox, author: { reader } }: SparcDependencies,
   files: TaskFiles,
-  { delivery, stored, record }: { delivery: Delivery; stored: StoredCode; record?: Evidence },
+  { delivery, stored, record }: { delivery: DeliveredWork; stored: StoredCode; record?: Evidence },
   signal: AbortSignal,
 ): Promise<{ measured: Measurement; claims: Claim[] }> {
   const code = await files.read(stored.hash);

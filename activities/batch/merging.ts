@@ -10,16 +10,17 @@ import type {
 import type { TaskSummary } from '../../src/domain/child-task';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from '../task/task-files';
+import type { Quick } from '../queues';
 
 export interface MergingActivities {
   /** Gives the hash of the `Processed`. */
-  describeTask(summary: TaskSummary): Promise<string>;
+  describeTask(summary: TaskSummary): Quick<string>;
   /** Each item's result is the hash of its JSON. */
   mergeResults(
     operation: Operation,
     items: Item<string>[],
     metrics: BatchMetrics,
-  ): Promise<{ resultsHash: string; reportHash: string }>;
+  ): Quick<{ resultsHash: string; reportHash: string }>;
 }
 
 export function createMergingActivities({ store }: SparcDependencies): MergingActivities {

@@ -4,11 +4,11 @@ import type { Trial } from '../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../heartbeat';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from '../task/task-files';
-import { type Delivery, readDelivery, type StoredCode } from './delivery';
+import { type DeliveredWork, readDelivery, type StoredCode, unsuitable } from './delivery';
 import { measureCode } from './measuring';
-import { unsuitable } from './unsuitable';
+import type { OnSandboxQueue, Quick } from '../queues';
 
-export type TestedDelivery = Pick<Delivery, 'brief' | 'suites' | 'disputed'> & { code: StoredCode };
+export type TestedDelivery = Pick<DeliveredWork, 'brief' | 'suites' | 'disputed'> & { code: StoredCode };
 
 type Tested = Pick<Trial, 'codeHash' | 'passed' | 'failed'> & { file: string };
 
@@ -20,9 +20,9 @@ export interface Comparison extends Omit<Optimization, 'before' | 'after'> {
 }
 
 export interface OptimizationActivities {
-  findTestedCode(taskId: string): Promise<TestedDelivery>;
+  findTestedCode(taskId: string): Quick<TestedDelivery>;
   /** Measures both versions, and gives the hash of the `Optimization`. */
-  compareCode(comparison: Comparison): Promise<string>;
+  compareCode(comparison: Comparison): OnSandboxQueue<string>;
 }
 
 export function createOptimizationActivities(deps: SparcDependencies): OptimizationActivities {

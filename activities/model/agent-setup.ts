@@ -11,11 +11,12 @@ import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { exchangeOf } from '../../src/domain/task-transcript';
 import type { SparcDependencies } from '../dependencies';
 import { whileHeartbeating } from '../heartbeat';
-import { withRepo, type ProjectRef } from '../judge/repo/project';
+import { withRepo, type ProjectRef } from '../open-repo';
 import type { Attachment } from '../task/attachments';
 import { TaskFiles } from '../task/task-files';
 import { payOnce } from './paid-call';
 import { recordExchange, type Transcripts } from './transcripts';
+import type { OnMainQueue, OnModelQueue, Quick } from '../queues';
 
 export interface Opening {
   step: ModelStep;
@@ -27,21 +28,21 @@ export interface Opening {
 
 export interface AgentSetupActivities {
   /** `needsSandbox` is false for a task that `steps` could do with nothing run. */
-  chooseEngine(asked: Engine, needsSandbox: boolean): Promise<'agent' | 'steps'>;
+  chooseEngine(asked: Engine, needsSandbox: boolean): OnMainQueue<'agent' | 'steps'>;
   /** Sees the request alone, so that the model has no motive to pick the easier job. */
-  triage(ref: ProjectRef, request: TextRef): Promise<{ job?: RepoJob; usage: ModelUsage }>;
+  triage(ref: ProjectRef, request: TextRef): OnModelQueue<{ job?: RepoJob; usage: ModelUsage }>;
   /** Gives the head of a new conversation. */
-  openConversation(ref: ProjectRef, opening: Opening): Promise<string>;
+  openConversation(ref: ProjectRef, opening: Opening): OnMainQueue<string>;
   /** What the caller has sent, as one stored text for the model. */
   describeMessages(
     ref: ProjectRef,
     guidance: TextRef[],
     attachments: Attachment[],
-  ): Promise<string>;
+  ): OnMainQueue<string>;
   /** Keeps where the agent stands, for a retry. */
-  saveProgress(progress: object): Promise<void>;
+  saveProgress(progress: object): Quick<void>;
   /** What an earlier attempt saved. All that it names is stored again, to outlive that attempt. */
-  recallProgress(taskId: string): Promise<object | undefined>;
+  recallProgress(taskId: string): Quick<object | undefined>;
 }
 
 const PROGRESS_KEY = 'agent-progress';

@@ -17,6 +17,7 @@ import { announcingSilence } from '../slow-model';
 import { TaskFiles } from '../task/task-files';
 import { payOnce } from './paid-call';
 import type { Transcripts } from './transcripts';
+import type { OnModelQueue } from '../queues';
 
 export interface TurnRequest {
   thread: Thread;
@@ -48,9 +49,9 @@ export interface Turn {
 
 export interface ConversationActivities {
   /** `head` alone means that the conversation no longer fits the model's context. */
-  converse(request: TurnRequest): Promise<Turn | { head: string }>;
+  converse(request: TurnRequest): OnModelQueue<Turn | { head: string }>;
   /** Adds an entry that stands for all before it. */
-  summarise(thread: Thread, step: ModelStep, tokens: number): Promise<Pick<Turn, 'head' | 'usage'>>;
+  summarise(thread: Thread, step: ModelStep, tokens: number): OnModelQueue<Pick<Turn, 'head' | 'usage'>>;
 }
 
 const REPLY_TOKENS = 16_000;

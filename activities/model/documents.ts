@@ -13,17 +13,18 @@ import {
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from '../task/task-files';
+import type { Quick } from '../queues';
 
 type Request<Text> = Pick<Brief<Text>, 'language' | 'size' | 'request'>;
 
 export interface DocumentActivities {
-  splitRequirements(brief: Request<TextRef>, draft: TextRef): Promise<RequirementGroup<TextRef>[]>;
+  splitRequirements(brief: Request<TextRef>, draft: TextRef): Quick<RequirementGroup<TextRef>[]>;
   mergeRequirements(
     brief: Request<TextRef>,
     draft: TextRef,
     analyses: { label: string; text: TextRef }[],
-  ): Promise<string>;
-  composeReadme(usage: TextRef, hashes: ArtifactHashes): Promise<string>;
+  ): Quick<string>;
+  composeReadme(usage: TextRef, hashes: ArtifactHashes): Quick<string>;
 }
 
 export function createDocumentActivities({ store, author }: SparcDependencies): DocumentActivities {

@@ -13,13 +13,14 @@ import { sceneOf, type SceneRef } from './repo-edits';
 import { recordExchange } from './transcripts';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from '../task/task-files';
+import type { OnModelQueue } from '../queues';
 
 /** A step of a repository task comes with what it shows of the repository. */
-export type Order =
+export type DraftAssignment =
   | { assignment: Assignment<TextRef>; scene?: undefined }
   | { assignment: RepoAssignment<TextRef>; scene: SceneRef };
 
-export type DraftRequest = Order & {
+export type DraftRequest = DraftAssignment & {
   brief: Brief<TextRef>;
   /** The artifact that shows the reply as it arrives. */
   streamTo?: string;
@@ -30,7 +31,7 @@ export type DraftRequest = Order & {
 export type StoredDraft = Omit<Draft<{ hash: string }>, 'exchange'>;
 
 export interface DraftingActivities {
-  callModel(request: DraftRequest): Promise<StoredDraft>;
+  callModel(request: DraftRequest): OnModelQueue<StoredDraft>;
 }
 
 /** How many sandbox runs soon follow a step. After refactoring, most are mutants. */

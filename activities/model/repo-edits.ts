@@ -16,9 +16,10 @@ import {
   withRepo,
   type OpenRepo,
   type ProjectRef,
-} from '../judge/repo/project';
+} from '../open-repo';
 import type { Attachment } from '../task/attachments';
 import type { TaskFiles } from '../task/task-files';
+import type { OnMainQueue } from '../queues';
 
 /** What the `steps` engine shows a model of a repository, by hash. */
 export interface SceneRef extends ProjectRef {
@@ -41,18 +42,18 @@ export type Composed =
   { problem: string } | { changeHash: string; substance: string; amends: boolean };
 
 export interface RepoEditActivities {
-  surveyRepo(ref: SceneRef, requests: TextRef[], directory?: string): Promise<string>;
+  surveyRepo(ref: SceneRef, requests: TextRef[], directory?: string): OnMainQueue<string>;
   /** The request's examples as a stored change, made without the model. */
-  draftExampleTests(ref: SceneRef, brief: Brief<TextRef>): Promise<string | undefined>;
+  draftExampleTests(ref: SceneRef, brief: Brief<TextRef>): OnMainQueue<string | undefined>;
   /** Gives each of the caller's test files a place in the repository. */
   placeCallerTests(
     ref: SceneRef,
     tests: Attachment[],
-  ): Promise<{ changeHash: string; paths: string[] }>;
+  ): OnMainQueue<{ changeHash: string; paths: string[] }>;
   /** Turns a draft's texts into a stored change. */
-  storeEdits(ref: ProjectRef, editsHash: string): Promise<string>;
+  storeEdits(ref: ProjectRef, editsHash: string): OnMainQueue<string>;
   /** Lays a draft of code over the frozen tests, or says why it is not worth judging. */
-  composeChange(ref: ProjectRef, composition: Composition): Promise<Composed>;
+  composeChange(ref: ProjectRef, composition: Composition): OnMainQueue<Composed>;
 }
 
 export async function sceneOf(files: TaskFiles, repo: Repo, ref: SceneRef): Promise<Scene> {

@@ -3,11 +3,12 @@ import { keepError, keepSpecification } from '../../src/domain/sparc/agent-memor
 import type { MemoryOptions } from '../../src/domain/sparc/options';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from './task-files';
+import type { Quick } from '../queues';
 
 export interface MemoryActivities {
-  rememberSpecification(hash: string): Promise<void>;
-  rememberError(error: string, phase?: string): Promise<void>;
-  rememberResult(options: MemoryOptions, summary: string, hashes: ArtifactHashes): Promise<void>;
+  rememberSpecification(hash: string): Quick<void>;
+  rememberError(error: string, phase?: string): Quick<void>;
+  rememberResult(options: MemoryOptions, summary: string, hashes: ArtifactHashes): Quick<void>;
 }
 
 export function createMemoryActivities({ store }: SparcDependencies): MemoryActivities {

@@ -23,6 +23,7 @@ import { readAttachments, type Attachment, type Attachments } from './attachment
 import { findContextWork } from './context-work';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from './task-files';
+import type { OnMainQueue, Quick } from '../queues';
 
 export interface Preparation extends Attachments {
   brief: Pick<
@@ -38,8 +39,8 @@ export interface Preparation extends Attachments {
 }
 
 export interface PreparationActivities {
-  prepareTask(request: ReceivedMessage, options: SparcOptions): Promise<Preparation>;
-  readMessageFiles(message: ReceivedMessage, changesRepository?: boolean): Promise<Attachments>;
+  prepareTask(request: ReceivedMessage, options: SparcOptions): OnMainQueue<Preparation>;
+  readMessageFiles(message: ReceivedMessage, changesRepository?: boolean): Quick<Attachments>;
 }
 
 function chooseLanguage(

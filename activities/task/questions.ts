@@ -4,7 +4,7 @@ import { hasEnded, isFromCaller } from '../../src/domain/task';
 import type { StatusWrite } from '../../src/domain/task-writes';
 import { eventOf, messageIdOf } from './task-events';
 
-export interface Question {
+export interface AskedQuestion {
   /** Counted within its run. */
   number: number;
   isOfThisRun: boolean;
@@ -17,7 +17,7 @@ export function isFromOperator(message: Message): boolean {
   return !isFromCaller(message) && message.messageId.startsWith('operator-');
 }
 
-function questionIn({ role, messageId }: Message, runId: string): Question | undefined {
+function questionIn({ role, messageId }: Message, runId: string): AskedQuestion | undefined {
   const number = role === 'agent' ? QUESTION_ID.exec(messageId)?.[1] : undefined;
   return number ? { number: Number(number), isOfThisRun: messageId.includes(runId) } : undefined;
 }
@@ -27,7 +27,7 @@ export function questionBefore(
   history: Message[],
   message: Message,
   runId: string,
-): Question | undefined {
+): AskedQuestion | undefined {
   const earlier = history.slice(0, history.indexOf(message));
   return earlier.map((each) => questionIn(each, runId)).findLast(Boolean);
 }

@@ -7,6 +7,7 @@ import type { ReceivedMessage } from '../../src/domain/workflow-contract';
 import { toReceivedMessage } from './received-message';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from './task-files';
+import type { Quick } from '../queues';
 
 /** What a retry takes over from the attempts before it. */
 export interface EarlierAttempts {
@@ -19,10 +20,10 @@ export interface EarlierAttempts {
 
 export interface SteeringActivities {
   /** The artifacts that callers see now. A draft has no hash. */
-  listArtifacts(): Promise<Record<string, string | null>>;
+  listArtifacts(): Quick<Record<string, string | null>>;
   /** Adds guidance that came in a signal to the task's history, and gives its hash. */
-  recordGuidance(text: string, from: string): Promise<string>;
-  recallAttempts(latestId: string): Promise<EarlierAttempts>;
+  recordGuidance(text: string, from: string): Quick<string>;
+  recallAttempts(latestId: string): Quick<EarlierAttempts>;
 }
 
 const MOST_RECALLED = 50;

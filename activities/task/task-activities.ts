@@ -16,7 +16,7 @@ export interface TaskDependencies {
   store: Store;
 }
 
-export interface Delivery extends Receipt {
+export interface DeliveredMessage extends Receipt {
   message?: ReceivedMessage;
   /** The number of the last question that was asked before the message was stored. */
   answers?: number;
@@ -29,8 +29,8 @@ export interface TaskActivities {
   beginTask(write: TaskWrite): Promise<Receipt & { request: ReceivedMessage; labels: TaskLabels }>;
   writeToTask(write: TaskWrite, carry: string[]): Promise<Receipt>;
   findOwnTask(carry: string[]): Promise<Receipt>;
-  readCallerMessage(messageId: string, carry: string[]): Promise<Delivery>;
-  addOperatorMessage(number: number, text: string, carry: string[]): Promise<Delivery>;
+  readCallerMessage(messageId: string, carry: string[]): Promise<DeliveredMessage>;
+  addOperatorMessage(number: number, text: string, carry: string[]): Promise<DeliveredMessage>;
   cancelOwnWorkflow(): Promise<void>;
   /** Fails while the database is down. */
   reachStore(): Promise<void>;
@@ -81,7 +81,7 @@ export function createTaskActivities({ store }: TaskDependencies): TaskActivitie
   }
 
   /** A Reset sends a run's signals again, so the message may lie with an earlier task. */
-  async function deliver(task: TaskRecord, messageId: string): Promise<Delivery> {
+  async function deliver(task: TaskRecord, messageId: string): Promise<DeliveredMessage> {
     const { caller } = task;
     for (let id: string | undefined = task.id; id !== undefined;) {
       const holder = await store.tasks.get(caller, id, { includeArtifacts: false });

@@ -5,10 +5,11 @@ import type { Json } from '../../src/domain/json';
 import type { PlanRequest } from '../../src/domain/ports/project-runner';
 import type { StatusWrite } from '../../src/domain/task-writes';
 import type { SparcDependencies } from '../dependencies';
-import { openChange, withRepo, type ProjectRef } from '../judge/repo/project';
+import { openChange, withRepo, type ProjectRef } from '../open-repo';
 import type { Transcripts } from '../model/transcripts';
 import { eventOf, keyOf } from '../task/task-events';
 import { TaskFiles } from '../task/task-files';
+import type { OnSandboxQueue } from '../queues';
 
 export interface ToolRequest {
   project: ProjectRef;
@@ -38,7 +39,8 @@ export interface StoredToolResult {
 }
 
 export interface ToolActivities {
-  runTool(request: ToolRequest): Promise<StoredToolResult>;
+  runTool(request: ToolRequest): OnSandboxQueue<StoredToolResult>;
+  /** Runs only on the own queue of the worker that has the checkout. */
   releaseCheckout(): Promise<void>;
 }
 

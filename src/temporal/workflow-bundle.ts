@@ -35,7 +35,6 @@ async function bundle(workflowsPath: string): Promise<string> {
     const { code } = await bundleWorkflowCode({
       workflowsPath,
       payloadConverterPath: require.resolve('../../workflows/task/payload-converter'),
-      workflowInterceptorModules: [require.resolve('../../workflows/queue-routing')],
       logger: new DefaultLogger('ERROR', ({ message }) => problems.push(message)),
       webpackConfigHook: withOneTaskLayer,
     });

@@ -34,7 +34,7 @@ export class AgentAuthor implements Author {
       if (proof.tests) return;
     }
     const goal = job.kind === 'tests' ? 'tests' : job.isNewProject ? 'scaffold' : 'red';
-    await job.say('red', 'TDD Red Phase: writing the tests.');
+    job.say('red', 'TDD Red Phase: writing the tests.');
     await this.work(goal, this.testRules(), undefined, async (changeHash) => {
       const reason = await proof.red(changeHash, 'generated-tests');
       if (reason || !proof.tests) return { reason: reason ?? REMARKS.unchanged };
@@ -50,7 +50,7 @@ export class AgentAuthor implements Author {
     const goal =
       job.kind === 'fix' ? 'green' : job.kind === 'refactor' ? 'restructure' : 'make-pass';
     const step = goal === 'restructure' ? 'refactor' : 'green';
-    await job.say(
+    job.say(
       step,
       step === 'green' ? 'TDD Green Phase: making the tests pass.' : 'TDD Blue Phase: refactoring.',
     );
@@ -68,7 +68,7 @@ export class AgentAuthor implements Author {
     const { job, talk, proof } = this;
     const green = proof.best;
     if (job.kind === 'refactor' || !green) return;
-    await job.say('refactor', 'TDD Blue Phase: tidying under the same tests.');
+    job.say('refactor', 'TDD Blue Phase: tidying under the same tests.');
     await this.work('tidy', [], undefined, async (changeHash) => {
       if (changeHash === green.changeHash) return undefined;
       const tidied = await proof.judge(changeHash, { step: 'refactor' }, 'tests after tidying');
@@ -76,7 +76,7 @@ export class AgentAuthor implements Author {
         tidied.testsDigest === green.testsDigest ? tidied.headline : 'it changes the tests';
       if (!problem) proof.best = tidied;
       else talk.remark(`${REMARKS.tidyingDropped} ${problem}.`);
-      await job.say(
+      job.say(
         'refactor',
         `TDD Blue Phase: ${problem ? `rolled back, since ${problem}` : 'tidied'}.`,
       );
@@ -90,7 +90,7 @@ export class AgentAuthor implements Author {
   }
 
   async writeUntested(): Promise<void> {
-    await this.job.say('green', 'Writing the change, without tests.');
+    this.job.say('green', 'Writing the change, without tests.');
     await this.work('untested', [], undefined, () => Promise.resolve(undefined));
   }
 
@@ -144,12 +144,12 @@ export class AgentAuthor implements Author {
     step: 'red' | 'green' | 'refactor',
   ): Promise<Refusal | undefined> {
     const { job, talk, proof } = this;
-    await job.say(step, 'Judging the change on a clean copy.');
+    job.say(step, 'Judging the change on a clean copy.');
     const ruling = (proof.best = await proof.judge(changeHash, { step }, 'judge'));
     const { verdict, headline = '', failuresHash, faultCount, tests } = ruling;
     const counts = tests ? `${tests.passed} passed, ${tests.failed} failed. ` : '';
     const said = verdict === 'failed' ? `Refused: ${headline}` : 'Accepted.';
-    await job.say(step, counts + said, tests && { tests });
+    job.say(step, counts + said, tests && { tests });
     if (verdict === 'failed')
       return { reason: headline, detailsHash: faultCount > 0 ? failuresHash : undefined };
     talk.changeHash = ruling.changeHash;

@@ -1,14 +1,14 @@
 import { CancellationScope, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { StoredToolResult, ToolActivities, ToolRequest } from '../../activities/tools';
 import { ownQueueOf } from '../../src/domain/work-queues';
-import { slow } from '../sparc/activities';
+import { sandboxQueue } from '../activities';
 import { LONG_ACTIVITY } from '../task';
 
 /** A worker that does not take a call within this time is taken to be gone. */
 const PICK_UP = '5 seconds';
 
 /** The task's warm checkout, which lies on one worker and is reached through that worker's own queue. */
-export class Checkout {
+export class CheckoutRoute {
   workerId?: string;
 
   /** Any other worker builds a new checkout from the stored change, and runs the call there. */
@@ -24,7 +24,7 @@ export class Checkout {
         if (CancellationScope.current().consideredCancelled) throw error;
       });
     const result =
-      warm ?? (await slow(summary).runTool({ ...request, isRepeat: hadCheckout, hadCheckout }));
+      warm ?? (await sandboxQueue(summary).runTool({ ...request, isRepeat: hadCheckout, hadCheckout }));
     this.workerId = result.workerId;
     return result;
   }

@@ -4,13 +4,13 @@ import { CHARACTERS_A_TOKEN, type PendingEntry } from '../../src/domain/agent/tr
 import type { ModelStep } from '../../src/domain/ports/model';
 import { PATCH_FILE } from '../../src/domain/sparc/artifacts';
 import { comesBefore, PHASES, type Phase } from '../../src/domain/sparc/phases';
-import { slow } from '../sparc/activities';
-import { HistoryIsLong } from '../sparc/continuation';
+import { mainQueue, modelQueue } from '../activities';
+import { HistoryIsLong, isHistoryLong } from '../sparc/new-runs';
 import type { RepoJob } from '../sparc/repo-job';
-import { Checkout } from './checkout';
-import { isHistoryLong, type Position } from './progress';
+import { CheckoutRoute } from './checkout';
+import type { Position } from './progress';
 
-export interface Result {
+export interface CallOutcome {
   text: string;
   moreHash?: string;
   failed: boolean;
@@ -32,7 +32,7 @@ const copyOf = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
 /** One task's conversation with its model, and the workspace that the tools act on. */
 export class Conversation {
-  readonly checkout = new Checkout();
+  readonly checkout = new CheckoutRoute();
   /** Where each phase began. A phase that is redone begins there again. */
   starts: Partial<Record<Phase, Position>> = {};
   /** As of the last whole turn. */
@@ -97,25 +97,24 @@ export class Conversation {
   async betweenTurns(goal: Goal): Promise<void> {
     const { job, now } = this;
     this.addRemarks();
-    await job.heedMessages();
-    const { guidance } = job.brief;
+    await job.messages.heedNew();
     const isNew = ({ hash }: { hash: string }): boolean => !now.shown.includes(hash);
-    const said = (guidance as { hash: string }[]).filter(isNew);
+    const said = job.messages.guidance.filter(isNew);
     const attached = job.prepared.attachments.filter(({ text }) => isNew(text));
     if (said.length + attached.length > 0) {
       this.add({
         role: 'user',
         text: '',
         mark: 'caller',
-        moreHash: await slow('read the messages').describeMessages(job.judged, said, attached),
+        moreHash: await job.run(mainQueue('read the messages').describeMessages, job.judged, said, attached),
       });
       now.shown.push(...[...said, ...attached.map(({ text }) => text)].map(({ hash }) => hash));
     }
     // Tidying may not change behaviour, so it is too late then to act on a message.
-    if (goal !== 'tidy') job.markMessagesUsed();
+    if (goal !== 'tidy') job.messages.markUsed();
     this.settled = copyOf(now);
     // A message that is still to be acted on is known to this run alone.
-    if (isHistoryLong() && !job.hasOpenMessages) throw new HistoryIsLong();
+    if (isHistoryLong() && !job.messages.areOpen) throw new HistoryIsLong();
     const { contextTokens, contextIsGuessed } = job.prepared.model;
     if (!contextIsGuessed && now.tokens > NEARLY_FULL * contextTokens)
       await this.summarise(contextTokens);
@@ -127,7 +126,7 @@ export class Conversation {
     for (let isSummarised = false; ; isSummarised = true) {
       job.meter.reserveCall(job.phase);
       const request = { thread: now.thread, step, variation: job.variation };
-      const turn = await slow(step).converse(request);
+      const turn = await job.run(modelQueue(step).converse, request);
       now.thread = { head: turn.head, pending: [] };
       if ('calls' in turn) {
         job.meter.addUsage(job.phase, turn.usage);
@@ -161,17 +160,17 @@ export class Conversation {
     if (result.failed) this.countFailure({ ...call, signature: call.signature + result.gist });
   }
 
-  async askCaller(question: string): Promise<Result> {
+  async askCaller(question: string): Promise<CallOutcome> {
     const reply = await this.job.ask(question, 'question');
-    await this.job.heed(reply);
+    await this.job.messages.heed(reply);
     this.now.shown.push(reply.textHash);
     const said = [{ hash: reply.textHash }];
-    const moreHash = await slow('read the answer').describeMessages(this.job.judged, said, []);
+    const moreHash = await this.job.run(mainQueue('read the answer').describeMessages, this.job.judged, said, []);
     return { text: `${REMARKS.asked} ${question}`, moreHash, failed: false, isFromCaller: true };
   }
 
   /** A reply with no tool call has no result, so it is answered only if it is refused. */
-  answer(call: CallRef, { failed, isFromCaller, ...content }: Result): void {
+  answer(call: CallRef, { failed, isFromCaller, ...content }: CallOutcome): void {
     const mark = isFromCaller ? 'caller' : undefined;
     if (call.id !== undefined)
       this.add({ role: 'tool', callId: call.id, isError: failed, mark, ...content });
@@ -209,9 +208,9 @@ export class Conversation {
     this.hastySummaries = this.turnsSinceSummary < 2 ? this.hastySummaries + 1 : 0;
     this.turnsSinceSummary = 0;
     if (this.hastySummaries === MOST_HASTY_SUMMARIES) throw new Abandoned(TOO_SMALL);
-    await job.say('compact', 'Summarising the conversation so far.');
+    job.say('compact', 'Summarising the conversation so far.');
     job.meter.reserveCall(job.phase);
-    const { head, usage } = await slow('compact').summarise(now.thread, this.step, tokens);
+    const { head, usage } = await job.run(modelQueue('compact').summarise, now.thread, this.step, tokens);
     job.meter.addUsage(job.phase, usage);
     Object.assign(now, { thread: { head, pending: [] }, tokens: 0 });
     this.settled = copyOf(now);
@@ -227,7 +226,7 @@ export class Conversation {
     const { job } = this;
     const { passed, failed, failing, isTooSlow } = job.base ?? {};
     const counts = `Before any change, ${passed} pass and ${failed} fail${failed ? `: ${failing}` : ''}.`;
-    const head = await slow('open the conversation').openConversation(job.judged, {
+    const head = await job.run(mainQueue('open the conversation').openConversation, job.judged, {
       step: phase === 'refinement' ? 'red' : phase,
       brief: job.brief,
       directory: job.repository.testing.directory,

@@ -3,19 +3,18 @@ import { GOALS, REMARKS } from '../../src/domain/agent/prompts';
 import { EVIDENCE_FILE, SUMMARY_FILE } from '../../src/domain/sparc/artifacts';
 import { BudgetExceeded } from '../../src/domain/sparc/budget';
 import type { Phase } from '../../src/domain/sparc/phases';
-import { quick, slow } from '../sparc/activities';
-import { HistoryIsLong } from '../sparc/continuation';
+import { modelQueue, quick } from '../activities';
+import type { PhaseDocument } from '../sparc/job';
+import { HistoryIsLong } from '../sparc/new-runs';
 import { redGreenRefactor } from '../sparc/red-green-refactor';
 import type { RepoJob } from '../sparc/repo-job';
 import { RepoProof } from '../sparc/repo-proof';
 import { AgentAuthor } from './author';
 import { Abandoned, Conversation } from './conversation';
 import { pursue } from './loop';
-import type { Progress } from './progress';
+import type { AgentProgress } from './progress';
 
-type DocumentGoal = Exclude<Phase, 'refinement'> | 'answer' | 'review';
-
-const ANNOUNCEMENTS: Record<DocumentGoal, string> = {
+const ANNOUNCEMENTS: Record<PhaseDocument, string> = {
   specification: 'Specification: working out the requirements.',
   pseudocode: 'Pseudocode: outlining the change.',
   architecture: 'Architecture: choosing the files.',
@@ -25,22 +24,22 @@ const ANNOUNCEMENTS: Record<DocumentGoal, string> = {
 };
 
 /** The `agent` engine: one conversation, with tools, carries all five phases. */
-export class Agent {
+export class AgentEngine {
   private readonly talk: Conversation;
   private author?: AgentAuthor;
   /** Where an earlier run stopped, until its phase has been entered. */
-  private earlier?: Progress;
+  private earlier?: AgentProgress;
 
   private constructor(private readonly job: RepoJob) {
     this.talk = new Conversation(job);
   }
 
   /** Takes over from the run or the attempt before, if there was one, and else finds out the job. */
-  static async open(job: RepoJob): Promise<Agent> {
-    const agent = new Agent(job);
+  static async open(job: RepoJob): Promise<AgentEngine> {
+    const agent = new AgentEngine(job);
     const { task, options } = job;
     const recalled = options.retry && !task.resume && quick.recallProgress(options.retry.taskId);
-    const earlier = (task.resume?.progress ?? (await recalled)) as Progress | undefined;
+    const earlier = (task.resume?.progress ?? (await recalled)) as AgentProgress | undefined;
     if (earlier) agent.takeOver(earlier);
     const isOpen = !options.job && options.deliverable === 'code' && !job.isNewProject;
     if (earlier) await job.changeKind(earlier.kind);
@@ -53,12 +52,8 @@ export class Agent {
     const paused = earlier?.isPaused && earlier.phase === phase ? earlier : undefined;
     this.earlier = undefined;
     await talk.enter(phase, paused?.position);
-    if (phase !== 'refinement') {
-      const { deliverable } = job.options;
-      return this.writeDocument(
-        deliverable === 'answer' || deliverable === 'review' ? deliverable : phase,
-      );
-    }
+    const document = job.documentOf(phase);
+    if (document) return this.writeDocument(document);
     job.authorNotes = paused?.authorNotes ?? [];
     await redGreenRefactor(job, async (isRedone) => {
       if (isRedone) await talk.enter(phase);
@@ -67,7 +62,7 @@ export class Agent {
     });
   }
 
-  progress(stoppedBy: unknown): Progress {
+  progress(stoppedBy: unknown): AgentProgress {
     const { job, talk } = this;
     return {
       phase: job.phase,
@@ -78,7 +73,7 @@ export class Agent {
       existingTests: job.existingTests,
       authorNotes: job.authorNotes,
       isPaused:
-        !job.hasOpenMessages &&
+        !job.messages.areOpen &&
         (stoppedBy instanceof BudgetExceeded || stoppedBy instanceof HistoryIsLong),
       workerId: talk.checkout.workerId,
     };
@@ -92,7 +87,7 @@ export class Agent {
     });
   }
 
-  private takeOver(earlier: Progress): void {
+  private takeOver(earlier: AgentProgress): void {
     const { job, talk } = this;
     this.earlier = earlier;
     talk.starts = earlier.starts;
@@ -104,7 +99,7 @@ export class Agent {
   private async triage(): Promise<void> {
     const { job } = this;
     job.meter.reserveCall(job.phase);
-    const { job: kind, usage } = await slow('triage').triage(job.judged, job.brief.request);
+    const { job: kind, usage } = await job.run(modelQueue('triage').triage, job.judged, job.brief.request);
     job.meter.addUsage(job.phase, usage);
     // A job that this base cannot have, such as make-pass where nothing fails, was a wrong guess.
     await job.changeKind(kind ?? job.kind).catch((error: unknown) => {
@@ -114,11 +109,11 @@ export class Agent {
   }
 
   /** The model may run anything meanwhile, and what that does to the files is dropped. */
-  private async writeDocument(goal: DocumentGoal): Promise<void> {
+  private async writeDocument(goal: PhaseDocument): Promise<void> {
     const { job, talk } = this;
     const kept = talk.starts[job.phase]?.changeHash;
     let hash = '';
-    await job.say(GOALS[goal].step, ANNOUNCEMENTS[goal]);
+    job.say(GOALS[goal].step, ANNOUNCEMENTS[goal]);
     talk.begin(goal);
     await pursue(talk, goal, ({ text, textHash = '' }) => {
       hash = textHash;
@@ -135,7 +130,7 @@ export class Agent {
 
     const evidence = job.published[EVIDENCE_FILE];
     const noted = evidence && (await quick.addLeftUndone(evidence, { hash }));
-    if (noted && noted !== evidence) await job.publish(EVIDENCE_FILE, noted);
-    await job.publish(SUMMARY_FILE, await quick.composePullRequest({ hash }, job.available));
+    if (noted && noted !== evidence) job.publish(EVIDENCE_FILE, noted);
+    job.publish(SUMMARY_FILE, await quick.composePullRequest({ hash }, job.available));
   }
 }

@@ -1,6 +1,6 @@
 import type { CallRef } from '../../activities/model/conversation';
 import { REMARKS, type Goal } from '../../src/domain/agent/prompts';
-import { Abandoned, type Conversation, type Result } from './conversation';
+import { Abandoned, type Conversation, type CallOutcome } from './conversation';
 
 /** Says why a submission does not end the step, or nothing if it does. */
 export type Gate = (submission: CallRef) => Promise<Refusal | undefined>;
@@ -33,7 +33,7 @@ export async function pursue(talk: Conversation, goal: Goal, gate: Gate): Promis
   talk.endStep();
 }
 
-function resultOf(refusal?: Refusal): Result {
+function resultOf(refusal?: Refusal): CallOutcome {
   if (!refusal) return { text: REMARKS.accepted, failed: false };
   const text = `${REMARKS.refused} ${refusal.reason.replace(/\.$/, '')}.`;
   return { text, moreHash: refusal.detailsHash, failed: true };

@@ -1,4 +1,3 @@
-import { workflowInfo } from '@temporalio/workflow';
 import type { Goal } from '../../src/domain/agent/prompts';
 import type { Thread } from '../../src/domain/agent/transcript';
 import type { RepoJob } from '../../src/domain/repo/job';
@@ -21,7 +20,7 @@ export interface Position {
 }
 
 /** What another run needs in order to go on where this one stopped. */
-export interface Progress {
+export interface AgentProgress {
   phase: Phase;
   position?: Position;
   starts: Partial<Record<Phase, Position>>;
@@ -32,12 +31,4 @@ export interface Progress {
   /** Whether a retry of this phase goes on from `position`, and not from the phase's start. */
   isPaused: boolean;
   workerId?: string;
-}
-
-/** Short enough for another worker to replay in a moment. */
-const LONG_HISTORY_EVENTS = 1500;
-
-export function isHistoryLong(): boolean {
-  const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > LONG_HISTORY_EVENTS;
 }

@@ -6,8 +6,8 @@ import { LIMIT_FAILURE } from '../../src/domain/child-task';
 import type { Assignment, Brief } from '../../src/domain/ports/author';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { Usage } from '../../src/domain/task';
+import { modelQueue, sandboxQueue } from '../activities';
 import { causeOf, type TaskContext } from '../task';
-import { slow, type SlowActivities } from './activities';
 
 export type Spending = Omit<Usage, 'durationMs'>;
 
@@ -45,12 +45,13 @@ export class ItemRun {
     if ('taskId' in input) this.taskId = input.taskId;
   }
 
-  step(summary: string): SlowActivities {
-    return slow(`item ${this.number}, ${summary}`);
+  sandbox(summary: string): ReturnType<typeof sandboxQueue> {
+    return sandboxQueue(`item ${this.number}, ${summary}`);
   }
 
   async draft(brief: Brief<TextRef>, assignment: Assignment<TextRef>): Promise<StoredDraft> {
-    const draft = await this.step(assignment.step).callModel({ brief, assignment });
+    const summary = `item ${this.number}, ${assignment.step}`;
+    const draft = await modelQueue(summary).callModel({ brief, assignment });
     const { inputTokens, outputTokens, costUsd } = draft;
     this.spend({ modelCalls: 1, inputTokens, outputTokens, costUsd });
     return draft;

@@ -2,7 +2,7 @@ import type { Comparison, TestedDelivery } from '../../activities/batch/optimiza
 import { ITEM_ERRORS } from '../../src/domain/batch/results';
 import { artifactHeader, codeFiles } from '../../src/domain/sparc/artifacts';
 import { type FrozenSuite, isGreen, type Trial } from '../../src/domain/sparc/trial';
-import { quick } from './activities';
+import { quick } from '../activities';
 import { ItemFailure, type ItemRun } from './item-run';
 
 type Attempt = Pick<Comparison, 'outcome' | 'reason' | 'artifact' | 'after' | 'notices'>;
@@ -22,7 +22,7 @@ export async function optimize(item: ItemRun): Promise<string> {
     throw new ItemFailure(ITEM_ERRORS.unsuitable, message);
   }
   const attempt = await refactor(item, subject, before);
-  return item.step('before and after').compareCode({
+  return item.sandbox('before and after').compareCode({
     taskId,
     ...attempt,
     language: brief.language,
@@ -36,7 +36,7 @@ async function freeze(item: ItemRun, taskId: string): Promise<Subject> {
   const delivery = await quick.findTestedCode(taskId);
   const suites: FrozenSuite[] = [];
   for (const source of delivery.suites) {
-    const red = await item.step(`${source.file} on stubs`).runRed(delivery.brief, source);
+    const red = await item.sandbox(`${source.file} on stubs`).runRed(delivery.brief, source);
     suites.push(red.suite);
   }
   if (!suites.some(({ isRed }) => isRed)) {
@@ -52,7 +52,7 @@ function test(
   step: 'green' | 'refactor',
   codeHash: string,
 ): Promise<Trial> {
-  const activities = item.step(step === 'green' ? 'tests before' : 'tests after');
+  const activities = item.sandbox(step === 'green' ? 'tests before' : 'tests after');
   return activities.runTests({ language, step, candidate: 1, codeHash, suites, disputed });
 }
 

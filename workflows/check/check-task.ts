@@ -3,8 +3,8 @@ import type { CheckRuling, PatchToCheck } from '../../activities/judge/check';
 import { isPatchName, type CheckTaskOptions } from '../../src/domain/check-task';
 import { BudgetExceeded, Meter } from '../../src/domain/sparc/budget';
 import { commandIn } from '../../src/domain/sparc/replies';
-import { flushBeforeSlowSteps, slow } from '../sparc/activities';
-import { ofThisRevision } from '../sparc/revision';
+import { mainQueue, sandboxQueue } from '../activities';
+import { ofThisRevision } from '../sparc/new-runs';
 import { withinTimeBudget } from '../sparc/time-budget';
 import { defineSkill, type TaskContext } from '../task';
 
@@ -14,7 +14,6 @@ const STEP = 'check';
 
 /** The skill `check`: the judge on a patch that somebody else wrote. */
 const runCheck = defineSkill<CheckTaskOptions>(async (task) => {
-  flushBeforeSlowSteps(task);
   const meter = new Meter(task.options.budget);
   task.note({ metrics: meter.metrics });
   const ruling = await check(task, meter).catch((error: unknown) => {
@@ -37,15 +36,15 @@ async function check(task: CheckTask, meter: Meter): Promise<CheckRuling> {
   const patch = request.files.find(({ name }) => isPatchName(name));
   if (!patch) throw new Error('a check needs a file named *.patch or *.diff.');
 
-  task.queue.status('Reading the repository.', { step: 'prepare' });
-  const repository = await inTime(meter, () => slow('prepare').findBaseOfPatch(request, options));
+  await task.status('Reading the repository.', { step: 'prepare' });
+  const repository = await inTime(meter, () => mainQueue('prepare').findBaseOfPatch(request, options));
   const { builtOn } = repository.base;
   if (builtOn) await task.record(`The base includes the patch of task ${builtOn}.`);
   const sent = { repository, patchHash: patch.hash, requestHash: request.textHash };
-  const judge = (existingTests: PatchToCheck['existingTests']): Promise<CheckRuling> => {
-    task.queue.status('Checking the patch.', { step: STEP });
+  const judge = async (existingTests: PatchToCheck['existingTests']): Promise<CheckRuling> => {
+    await task.status('Checking the patch.', { step: STEP });
     const claim = { job, mutationSeconds, independent, budget, existingTests };
-    return inTime(meter, () => slow('check the patch').judgeSentPatch({ ...sent, ...claim }));
+    return inTime(meter, () => sandboxQueue('check the patch').judgeSentPatch({ ...sent, ...claim }));
   };
 
   const ruling = await judge(existingTests === 'keep' ? 'keep' : 'update');

@@ -1,6 +1,6 @@
 import { isCancellation } from '@temporalio/workflow';
 import { isPatchName } from '../../src/domain/check-task';
-import { slow } from '../sparc/activities';
+import { sandboxQueue } from '../activities';
 import type { RepoJob } from '../sparc/repo-job';
 import { causeOf } from '../task';
 
@@ -16,10 +16,10 @@ export async function checkForReview(job: RepoJob): Promise<void> {
   if (wasRefused || job.phaselessArtifacts.size > 0) return;
   const { job: kind, mutationSeconds, budget } = options;
 
-  await job.say('check', 'Checking the patch before the review.');
+  job.say('check', 'Checking the patch before the review.');
   try {
     if (others.length > 0) throw new Error('a check takes one patch, and several were sent.');
-    const { verdict, text, artifacts, summaryHash } = await slow('check the patch').judgeSentPatch({
+    const { verdict, text, artifacts, summaryHash } = await job.run(sandboxQueue('check the patch').judgeSentPatch, {
       repository,
       patchHash: patch.hash,
       requestHash: task.request.textHash,

@@ -1,5 +1,4 @@
-import type { Attachment, Attachments } from '../../activities/task/attachments';
-import type { Order, StoredDraft } from '../../activities/model/drafting';
+import type { DraftAssignment, StoredDraft } from '../../activities/model/drafting';
 import type { Preparation } from '../../activities/task/preparation';
 import type { ArtifactHashes } from '../../src/domain/content';
 import type { Assignment, Brief } from '../../src/domain/ports/author';
@@ -15,15 +14,17 @@ import type { Meter } from '../../src/domain/sparc/budget';
 import type { Authorship } from '../../src/domain/sparc/evidence';
 import type { ExistingTests, SparcOptions } from '../../src/domain/sparc/options';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
-import { commandIn } from '../../src/domain/sparc/replies';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
+import { modelQueue } from '../activities';
 import type { ReceivedMessage, TaskContext, TaskLabels } from '../task';
-import { quick, slow } from './activities';
+import { CallerMessages } from './messages';
 
 export const ref = (hash: string | undefined): TextRef | undefined =>
   hash === undefined ? undefined : { hash };
 
 const MOST_NOTES = 3;
+
+export type PhaseDocument = Exclude<Phase, 'refinement'> | 'answer' | 'review';
 
 export interface Drafting {
   /** Names the call in the Temporal UI. */
@@ -31,7 +32,7 @@ export interface Drafting {
   streamTo?: string;
 }
 
-/** What the phases of one task share: its artifacts, its brief, and the way to the model. */
+/** One run's work on a SPARC task. It holds what the phases share: artifacts, brief and budget. */
 export class Job {
   /** The artifacts that this task has finished. */
   published: ArtifactHashes = {};
@@ -54,15 +55,8 @@ export class Job {
   phase: Phase;
   /** Whether a question is open. */
   isWaiting = false;
-  /** By hash, the latest last. */
-  private readonly guidance = new Set<string>();
-  /** The caller's tests that came after the request, until a refinement starts with them. */
-  private readonly laterTests = new Map<string, Attachment>();
+  readonly messages: CallerMessages = new CallerMessages(this);
   private readonly lastNotes = new Map<string, string | undefined>();
-  readonly heededIds = new Set<string>();
-  private readonly heeded = new Set<string>();
-  /** The caller has sent something, unasked, that the work has not drawn on. */
-  private hasNews = false;
   /** Whether the phase has begun to write its result. */
   private isCommitted = false;
 
@@ -114,12 +108,20 @@ export class Job {
       ...brief,
       attachments,
       callerTests,
-      guidance: [...this.guidance].map((hash) => ({ hash })),
+      guidance: this.messages.guidance,
       specification: ref(available['specification.md']),
       pseudocode: ref(available['pseudocode.md']),
       architecture: ref(available['architecture.md']),
       earlierCode: ref(this.codeIn(inherited)),
     };
+  }
+
+  /** What a phase writes. Refinement writes code, and an answer or a review replaces completion. */
+  documentOf(phase: Phase): PhaseDocument | undefined {
+    const { deliverable } = this.options;
+    const isSingleStep = deliverable === 'answer' || deliverable === 'review';
+    if (isSingleStep && phase === 'completion') return deliverable;
+    return phase === 'refinement' ? undefined : phase;
   }
 
   codeIn(hashes: ArtifactHashes): string | undefined {
@@ -130,57 +132,43 @@ export class Job {
   enter(phase: Phase): void {
     this.phase = phase;
     this.isCommitted = false;
-    if (phase === 'refinement') {
-      this.laterTests.clear();
-      this.authorNotes = [];
-    }
+    if (phase === 'refinement') this.authorNotes = [];
     const kept = Object.entries(this.published).filter(([name]) =>
       comesBefore(phaseOfArtifact(name), phase),
     );
     this.published = Object.fromEntries(kept);
-    this.markMessagesUsed();
+    this.messages.startPhase();
   }
 
-  /** Like `publish`, it is stored with the other writes before the next slow step or question. */
-  say(step: string, text: string, labels?: TaskLabels): Promise<void> {
+  /** Queues a status. What is queued is stored in one write, by the next `run` or `ask`. */
+  say(step: string, text: string, labels?: TaskLabels): void {
     this.task.queue.status(text, { phase: this.phase, step, ...labels });
-    return Promise.resolve();
   }
 
-  publish(name: string, hash: string): Promise<void> {
+  /** Queues an artifact. */
+  publish(name: string, hash: string): void {
     const as = name === EVIDENCE_FILE ? 'data' : 'text';
     this.task.queue.artifact({ ...artifactHeader(name), hash, as });
     this.published[name] = hash;
-    return Promise.resolve();
-  }
-
-  /** Whether the caller has sent tests since refinement froze its own. */
-  get owesTestRun(): boolean {
-    const isFrozen = ({ name, text }: Attachment): boolean => this.published[name] === text.hash;
-    return EVIDENCE_FILE in this.published && ![...this.laterTests.values()].every(isFrozen);
-  }
-
-  /** Whether a message is still to be acted on. */
-  get owesWork(): boolean {
-    return this.hasNews || this.owesTestRun;
-  }
-
-  /** Whether one would be, if the work under way ended now. */
-  get hasOpenMessages(): boolean {
-    return this.hasNews || (this.phase === 'refinement' && this.laterTests.size > 0);
   }
 
   /**
-   * Says that the phase's author has been shown every message heeded so far, in time to act on it.
-   * Any other message makes the task redo work. Nothing is in time once the code has been judged.
+   * Stores what is queued, so that callers see it meanwhile, and then runs a slow activity.
+   *
+   * @example
+   * const trial = await job.run(sandboxQueue('tests after green').runTests, request);
    */
-  markMessagesUsed(): void {
-    if (!(EVIDENCE_FILE in this.published)) this.hasNews = false;
+  async run<Args extends unknown[], Result>(
+    activity: (...args: Args) => Promise<Result>,
+    ...args: NoInfer<Args>
+  ): Promise<Result> {
+    await this.task.queue.flush();
+    return activity(...args);
   }
 
   /**
-   * Waits in `input-required` from inside a phase, at no cost to the time budget. An order or a
-   * cancel ends the wait by cancelling the phase. The reply is not heeded.
+   * Waits in `input-required` from inside a phase, at no cost to the time budget. A phase change
+   * or a cancel ends the wait by cancelling the phase. The reply is not heeded.
    */
   ask(question: string, step: string): Promise<ReceivedMessage> {
     return this.askUntil(question, step, () => false) as Promise<ReceivedMessage>;
@@ -210,20 +198,22 @@ export class Job {
 
   /** One model call, within the budget and with all the guidance sent so far. */
   protected async call(
-    order: Order,
-    { summary = order.assignment.step, streamTo }: Drafting = {},
+    asked: DraftAssignment,
+    { summary = asked.assignment.step, streamTo }: Drafting = {},
   ): Promise<StoredDraft> {
-    await this.heedMessages();
+    const { step } = asked.assignment;
+    await this.messages.heedNew();
     // Tests only lead up to the code. From its first draft on, a later prompt may not be the one that wins.
-    if (!this.isCommitted) this.markMessagesUsed();
-    this.isCommitted ||= order.assignment.step !== 'red';
+    if (!this.isCommitted) this.messages.markUsed();
+    this.isCommitted ||= step !== 'red';
     const { phase } = this;
     this.meter.reserveCall(phase);
     const number = this.meter.metrics.modelCalls;
-    const draft = await slow(summary).callModel({ ...order, brief: this.brief, streamTo, number });
+    const request = { ...asked, brief: this.brief, streamTo, number };
+    const draft = await this.run(modelQueue(summary).callModel, request);
     this.meter.addUsage(phase, draft);
     for (const notice of draft.notices) this.notices.add(notice);
-    this.noteDraft(order.assignment.step, draft);
+    this.noteDraft(step, draft);
     return draft;
   }
 
@@ -254,43 +244,5 @@ export class Job {
   /** Moves on to other draws, so that a phase which is redone does not repeat itself. */
   vary(): void {
     this.variation = 100 + Math.floor(Math.random() * 1_000_000);
-  }
-
-  guide(hash: string): void {
-    this.guidance.delete(hash);
-    this.guidance.add(hash);
-  }
-
-  /** Takes in what was sent while the task worked. */
-  async heedMessages(taken?: ReceivedMessage[]): Promise<void> {
-    for (const message of taken ?? (await this.task.takeMessages())) {
-      await this.heed(message);
-      const command = commandIn(message.text);
-      if (command)
-        this.notices.add(`"${command}" came while nothing waited for it, and was ignored.`);
-      const hasContent = message.files.length + message.data.length > 0;
-      this.hasNews ||= hasContent || (!command && message.text.trim() !== '');
-    }
-  }
-
-  async heed(message: ReceivedMessage): Promise<void> {
-    const identity = `${message.messageId} ${message.textHash} ${message.files.map((it) => it.hash).join()}`;
-    if (this.heeded.has(identity)) return;
-    this.heeded.add(identity);
-    this.heededIds.add(message.messageId);
-    if (message.text.trim() && !commandIn(message.text)) this.guide(message.textHash);
-    if (message.files.length + message.data.length + message.links.length === 0) return;
-    const changesRepository = !!this.prepared.repository && this.options.deliverable === 'code';
-    this.attach(await quick.readMessageFiles(message, changesRepository));
-  }
-
-  private attach({ attachments, callerTests, notices }: Attachments): void {
-    this.prepared.attachments.push(...attachments);
-    for (const notice of notices) this.notices.add(notice);
-    for (const file of callerTests) {
-      const others = this.prepared.callerTests.filter(({ name }) => name !== file.name);
-      this.prepared.callerTests = [...others, file];
-      this.laterTests.set(file.name, file);
-    }
   }
 }

@@ -4,8 +4,8 @@ import { BudgetExceeded } from '../../src/domain/sparc/budget';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
 import { commandIn } from '../../src/domain/sparc/replies';
 import { causeOf, type ReceivedMessage } from '../task';
-import { quick } from './activities';
-import { HistoryIsLong } from './continuation';
+import { quick } from '../activities';
+import { HistoryIsLong } from './new-runs';
 import type { Job } from './job';
 import type { StandingArtifacts } from './standing-artifacts';
 import type { Steering } from './steering';
@@ -42,23 +42,23 @@ export class PhaseLoop {
       const again: boolean = question
         ? await this.askAgain(phase, question)
         : await this.runPhase(phase);
-      phase = (await this.obeyOrder(job.phase)) ?? (again ? job.phase : await this.after(phase));
+      phase = (await this.obeyChange(job.phase)) ?? (again ? job.phase : await this.after(phase));
     }
   }
 
   /** For messages that came once the last phase was over. */
   async reopen(messages: ReceivedMessage[]): Promise<void> {
-    await this.job.heedMessages(messages);
+    await this.job.messages.heedUnasked(messages);
     if (await this.goBackForMessages(this.job.phase)) await this.run();
   }
 
   /** Returns whether the job has gone back. */
   private async runPhase(phase: Phase): Promise<boolean> {
     const failure = await this.attempt(phase);
-    if (this.steering.hasOrder()) return false;
+    if (this.steering.hasChange()) return false;
     // Nobody is asked about work that a message has outdated, and no task fails on it.
-    await this.job.heedMessages();
-    const isOutdated = this.job.owesWork && (failure || this.job.options.approve.includes(phase));
+    await this.job.messages.heedNew();
+    const isOutdated = this.job.messages.owesWork && (failure || this.job.options.approve.includes(phase));
     if (isOutdated) return this.goBackForMessages(phase);
     if (!failure) return this.awaitApproval(phase);
     if (this.job.options.onFailure !== 'pause') throw failure.error;
@@ -73,7 +73,7 @@ export class PhaseLoop {
 
   private async after(phase: Phase): Promise<Phase | undefined> {
     const { job } = this;
-    await job.heedMessages();
+    await job.messages.heedNew();
     const next = job.options.phases.find((other) => comesBefore(phase, other));
     // Until there is code, the next phase takes a message up.
     if (next && !(EVIDENCE_FILE in job.published)) return next;
@@ -83,9 +83,9 @@ export class PhaseLoop {
   /** Code that has been judged can change only in a new refinement. */
   private async goBackForMessages(current: Phase): Promise<boolean> {
     const { job } = this;
-    if (!job.owesWork) return false;
+    if (!job.messages.owesWork) return false;
     const phase = EVIDENCE_FILE in job.published ? 'refinement' : current;
-    const news = job.owesTestRun ? 'the new tests' : 'the message that came meanwhile';
+    const news = job.messages.owesTestRun ? 'the new tests' : 'the message that came meanwhile';
     await this.moveTo(phase, `The ${phase} phase is redone with ${news}.`);
     return true;
   }
@@ -96,11 +96,11 @@ export class PhaseLoop {
     await this.job.task.record(reason, { phase, step: 'steering' });
   }
 
-  /** Stops early for an order or the time budget. Returns a failure that may pause. */
+  /** Stops early for a phase change or the time budget. Returns a failure that may pause. */
   private async attempt(phase: Phase): Promise<{ error: unknown } | undefined> {
     const { job, steering } = this;
     job.enter(phase);
-    if (steering.hasOrder()) return undefined;
+    if (steering.hasChange()) return undefined;
     const scope = new CancellationScope();
     let settled = false;
     const working = scope
@@ -113,7 +113,7 @@ export class PhaseLoop {
 
     let inTime: boolean;
     try {
-      inTime = await withinTimeBudget(job, () => settled || steering.hasOrder());
+      inTime = await withinTimeBudget(job, () => settled || steering.hasChange());
     } finally {
       scope.cancel();
       await working;
@@ -122,7 +122,7 @@ export class PhaseLoop {
     if (!inTime) throw new BudgetExceeded('maxSeconds', job.meter.budget);
     const failed = await working;
     this.finished = !failed;
-    if (!failed || steering.hasOrder()) return undefined;
+    if (!failed || steering.hasChange()) return undefined;
     if (failed.error instanceof BudgetExceeded || failed.error instanceof HistoryIsLong)
       throw failed.error;
     return failed;
@@ -136,7 +136,7 @@ export class PhaseLoop {
 
   /** Returns whether the phase is to be redone. */
   private async awaitApproval(phase: Phase, answer?: ReceivedMessage): Promise<boolean> {
-    if (!this.job.options.approve.includes(phase) || this.steering.hasOrder()) return false;
+    if (!this.job.options.approve.includes(phase) || this.steering.hasChange()) return false;
     const question = `The ${phase} phase is done. Reply "approve" to go on, or say what to change.`;
     const reply = answer ?? (await this.ask(question, 'approval'));
     if (!reply) return false;
@@ -144,27 +144,27 @@ export class PhaseLoop {
       await this.redo(phase, reply);
       return true;
     }
-    await this.job.heed(reply);
+    await this.job.messages.heed(reply);
     await this.job.task.record(`The ${phase} phase was approved by ${reply.from}.`);
     return false;
   }
 
   private async ask(question: string, step: string): Promise<ReceivedMessage | undefined> {
     await this.artifacts.restore();
-    return this.job.askUntil(question, step, this.steering.hasOrder);
+    return this.job.askUntil(question, step, this.steering.hasChange);
   }
 
   private async redo(phase: Phase, reply: ReceivedMessage): Promise<void> {
-    await this.job.heed(reply);
+    await this.job.messages.heed(reply);
     this.job.vary();
     await this.moveTo(phase, `The ${phase} phase is redone, as asked by ${reply.from}.`);
   }
 
-  private async obeyOrder(current: Phase): Promise<Phase | undefined> {
-    const order = this.steering.take();
-    if (!order) return undefined;
-    const { phase = current, guidance, from } = order;
-    if (guidance) this.job.guide(await quick.recordGuidance(guidance, from));
+  private async obeyChange(current: Phase): Promise<Phase | undefined> {
+    const change = this.steering.take();
+    if (!change) return undefined;
+    const { phase = current, guidance, from } = change;
+    if (guidance) this.job.messages.guide(await quick.recordGuidance(guidance, from));
     if (!comesBefore(current, phase)) this.job.vary();
     else if (!this.finished) this.artifacts.skip(current);
     await this.moveTo(phase, `Going on from the ${phase} phase, as asked by ${from}.`);

@@ -2,7 +2,7 @@ import { CancellationScope } from '@temporalio/workflow';
 import type { Ruling } from '../../src/domain/judge/ruling';
 import type { Verdict } from '../../src/domain/sparc/evidence';
 import { commandIn } from '../../src/domain/sparc/replies';
-import { HistoryIsLong } from './continuation';
+import { HistoryIsLong } from './new-runs';
 import type { Job } from './job';
 
 export type Outcome = Pick<Ruling, 'verdict' | 'headline' | 'testChanges'>;
@@ -63,7 +63,7 @@ async function mayChangeTests(job: Job, { testChanges }: Outcome): Promise<boole
   if (!testChanges || job.existingTests !== 'ask') return true;
   const question = `The work passes, but changes tests that were there before:\n\n${testChanges}\n\nReply "approve" to allow that, or say what to do instead.`;
   const reply = await job.ask(question, 'test-changes');
-  await job.heed(reply);
+  await job.messages.heed(reply);
   if (commandIn(reply.text) === 'approve') {
     await job.task.record(`The changes to tests were approved by ${reply.from}.`);
     return true;

@@ -1,5 +1,5 @@
 import type { BaseResult } from '../../activities/judge/repo/base';
-import type { ProjectRef } from '../../activities/judge/repo/project';
+import type { ProjectRef } from '../../activities/open-repo';
 import type { StoredDraft } from '../../activities/model/drafting';
 import type { SceneRef } from '../../activities/model/repo-edits';
 import type { Repository } from '../../activities/task/repository-intake';
@@ -7,7 +7,7 @@ import type { Assignment } from '../../src/domain/ports/author';
 import type { RepoAssignment } from '../../src/domain/ports/repo-author';
 import type { RepoJob as JobKind } from '../../src/domain/repo/job';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
-import { slow } from './activities';
+import { mainQueue, sandboxQueue } from '../activities';
 import { Job, type Drafting } from './job';
 
 const MOST_LOOKS = 3;
@@ -62,10 +62,10 @@ export class RepoJob extends Job {
   async survey(): Promise<void> {
     if (this.surveyHash) return;
     const { base, testing } = this.repository;
-    await this.say('survey', `Mapping the repository's ${base.files} files.`);
+    this.say('survey', `Mapping the repository's ${base.files} files.`);
     const { request, guidance, earlierRequests } = this.brief;
     const said = [request, ...guidance, ...earlierRequests.toReversed()];
-    this.surveyHash = await slow('map').surveyRepo(this.scene, said, testing.directory);
+    this.surveyHash = await this.run(mainQueue('map').surveyRepo, this.scene, said, testing.directory);
   }
 
   /** The documents' steps are the same as for any task. */
@@ -85,20 +85,20 @@ export class RepoJob extends Job {
         return this.call({ assignment, scene: { ...this.scene, mustAnswer: true } }, drafting);
       }
       this.asked = [...new Set([...this.asked, ...wants])].slice(-MOST_ASKED);
-      await this.say(assignment.step, `Looking up ${wants.join(', ')}.`);
+      this.say(assignment.step, `Looking up ${wants.join(', ')}.`);
     }
   }
 
   /** Once, and before any model call is paid for. */
   async runBase(): Promise<void> {
     if (this.base || !this.runsTests || this.isNewProject) return;
-    await this.say('base', "Getting the repository's tests ready.");
+    this.say('base', "Getting the repository's tests ready.");
     const { testing } = this.repository;
-    const { plan, dependencies } = await slow('dependencies').planRepoTests(this.judged, testing);
+    const { plan, dependencies } = await this.run(sandboxQueue('dependencies').planRepoTests, this.judged, testing);
     this.dependencies = dependencies;
     this.project.plan = plan;
-    await this.say('base', `Running ${plan.command} on the base.`);
-    this.base = await slow('tests on the base').runRepoBase(
+    this.say('base', `Running ${plan.command} on the base.`);
+    this.base = await this.run(sandboxQueue('tests on the base').runRepoBase,
       this.judged,
       this.brief.request,
       this.repository.sentTargets,
@@ -106,13 +106,11 @@ export class RepoJob extends Job {
     const { passed, failed, failing, isTooSlow, targetsHash } = this.base;
     this.project.targetsHash = targetsHash;
     if (isTooSlow) {
-      return this.say(
-        'base',
-        'The whole suite is too slow, so the tests nearest to the change will be run.',
-      );
+      const text = 'The whole suite is too slow, so the tests nearest to the change will be run.';
+      return this.say('base', text);
     }
     const already = failed > 0 ? ` Already failing: ${failing}.` : '';
-    await this.say('base', `The base: ${passed} passed, ${failed} failed.${already}`, {
+    this.say('base', `The base: ${passed} passed, ${failed} failed.${already}`, {
       tests: { passed, failed },
     });
   }

@@ -3,7 +3,7 @@ import type { RedTests, RepoRuling, RunLabel } from '../../activities/judge/repo
 import { isCloser } from '../../src/domain/judge/ruling';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../src/domain/sparc/artifacts';
 import type { SuiteKind, Verdict } from '../../src/domain/sparc/evidence';
-import { quick, slow } from './activities';
+import { mainQueue, quick, sandboxQueue } from '../activities';
 import type { RepoJob } from './repo-job';
 
 /** What another run needs in order to go on with a refinement. */
@@ -54,7 +54,7 @@ export class RepoProof {
     const { job } = this;
     const { request, guidance } = job.brief;
     const said = basis === 'caller-tests' ? undefined : [request, ...guidance];
-    const ruling = await slow('new tests on the base').judgeRepoTests(job.judged, changeHash, said);
+    const ruling = await job.run(sandboxQueue('new tests on the base').judgeRepoTests, job.judged, changeHash, said);
     this.runsHashes.push(ruling.runsHash);
     if ('problem' in ruling) return ruling.problem.replace(/\.$/, '');
 
@@ -64,7 +64,7 @@ export class RepoProof {
       ? ` The code that came with them, in ${leftOut}, was refused: it is written next.`
       : '';
     const text = `TDD Red Phase: the new tests in ${paths} on the base: ${passed} passed, ${failed} failed. Frozen.${early}`;
-    await job.say('red', text, { tests: { passed, failed } });
+    job.say('red', text, { tests: { passed, failed } });
     if (failing && job.kind === 'tests')
       this.gaps.add(`These new tests fail on the code as it is: ${failing}.`);
     return undefined;
@@ -76,7 +76,7 @@ export class RepoProof {
     const { callerTests } = job.prepared;
     if (job.kind !== 'fix' || callerTests.length === 0) return undefined;
     if (callerTests.some(({ name }) => !name.includes('/'))) await job.survey();
-    const { changeHash, paths } = await slow('place your tests').placeCallerTests(
+    const { changeHash, paths } = await job.run(mainQueue('place your tests').placeCallerTests,
       job.scene,
       callerTests,
     );
@@ -92,7 +92,7 @@ export class RepoProof {
     const checks = this.tests?.plan.checks.map(({ command }) => command);
     if (project.newProject && checks?.length)
       project.newProject = { checks, ...project.newProject };
-    const ruling = await slow(summary).judgeRepoChange(
+    const ruling = await this.job.run(sandboxQueue(summary).judgeRepoChange,
       project,
       changeHash,
       label,
@@ -112,8 +112,8 @@ export class RepoProof {
     const changeHash = best?.changeHash ?? this.unjudgedHash ?? this.tests?.changeHash;
     let patch: StoredPatch | undefined;
     if (changeHash) {
-      patch = await slow('patch').writePatch(job.judged, changeHash);
-      await job.publish(PATCH_FILE, patch.hash);
+      patch = await job.run(mainQueue('patch').writePatch, job.judged, changeHash);
+      job.publish(PATCH_FILE, patch.hash);
     }
     const leavesTests =
       job.runsTests &&
@@ -142,6 +142,6 @@ export class RepoProof {
         ...job.notices,
       ],
     });
-    await job.publish(EVIDENCE_FILE, hash);
+    job.publish(EVIDENCE_FILE, hash);
   }
 }

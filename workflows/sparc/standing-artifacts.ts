@@ -6,7 +6,7 @@ import {
   SUMMARY_FILE,
 } from '../../src/domain/sparc/artifacts';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
-import { quick } from './activities';
+import { quick } from '../activities';
 import type { Job } from './job';
 
 /** These state a verdict, or would be applied on the strength of one. */
@@ -43,7 +43,7 @@ export class StandingArtifacts {
     await job.task.queue.flush();
     const stored = await quick.listArtifacts();
     for (const [name, hash] of Object.entries(job.published)) {
-      if (stored[name] !== hash) await job.publish(name, hash);
+      if (stored[name] !== hash) job.publish(name, hash);
     }
     for (const [name, hash] of Object.entries(stored)) {
       const isKeptDraft = keepsDraft && hash === null && phaseOfArtifact(name) === job.phase;

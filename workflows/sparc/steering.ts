@@ -2,7 +2,7 @@ import { defineSignal, log, setHandler } from '@temporalio/workflow';
 import { isPhase, PHASES, type Phase } from '../../src/domain/sparc/phases';
 import { SIGNALS } from '../../src/domain/workflow-contract';
 
-export interface Order {
+export interface PhaseChange {
   /** Absent: the phase that the task is in. */
   phase?: Phase;
   guidance?: string;
@@ -10,7 +10,7 @@ export interface Order {
 }
 
 /** Reads a `SteeringSignal`, or whatever an operator typed in its place. */
-function orderIn(signal: unknown): Order | undefined {
+function changeIn(signal: unknown): PhaseChange | undefined {
   const asPhase = (value: unknown): unknown =>
     typeof value === 'string' ? value.trim().toLowerCase() : value;
   const text = (value: unknown): string | undefined =>
@@ -27,14 +27,14 @@ function orderIn(signal: unknown): Order | undefined {
 export class Steering {
   /** A retry means something only while the task waits. */
   isWaiting = (): boolean => false;
-  private order?: Order;
+  private change?: PhaseChange;
 
   constructor() {
     setHandler(
       defineSignal<[unknown]>(SIGNALS.setPhase),
       (signal) => {
-        const order = orderIn(signal);
-        if (order?.phase) this.order = order;
+        const change = changeIn(signal);
+        if (change?.phase) this.change = change;
         else log.warn(`Ignored a setPhase signal. Send one of: ${PHASES.join(', ')}.`);
       },
       { description: 'Moves the task to a phase. Data: "architecture"' },
@@ -42,19 +42,19 @@ export class Steering {
     setHandler(
       defineSignal<[unknown]>(SIGNALS.retry),
       (signal) => {
-        const order = orderIn(signal);
-        if (order && this.isWaiting()) this.order = order;
+        const change = changeIn(signal);
+        if (change && this.isWaiting()) this.change = change;
         else log.warn('Ignored a retry signal. It needs a paused task, and a known phase or none.');
       },
       { description: 'Redoes the phase of a paused task. Data: none, or "guidance"' },
     );
   }
 
-  readonly hasOrder = (): boolean => this.order !== undefined;
+  readonly hasChange = (): boolean => this.change !== undefined;
 
-  take(): Order | undefined {
-    const { order } = this;
-    this.order = undefined;
-    return order;
+  take(): PhaseChange | undefined {
+    const { change } = this;
+    this.change = undefined;
+    return change;
   }
 }

@@ -1,26 +1,26 @@
 import type { TextRef } from '../../src/domain/sparc/text-ref';
-import { quick } from '../sparc/activities';
+import { quick } from '../activities';
 import { ref, type Job } from '../sparc/job';
 import { besideStrength } from './module/strength';
 
 /** Splits the request into requirements, analyses them side by side, and merges the results. */
 export async function specify(job: Job): Promise<void> {
   const name = 'specification.md';
-  await job.say('specification', 'Specification: splitting the request into requirements.');
+  job.say('specification', 'Specification: splitting the request into requirements.');
   const { content: draft } = await job.draft({ step: 'specification' }, { streamTo: name });
   const { brief, model } = job.prepared;
   // A local model makes them in turn, and has little to add about one function.
   const analyses = model.takesPrefix && brief.size === 'small' ? [] : await analyse(job, draft);
 
   const hash = await quick.mergeRequirements(brief, draft, analyses);
-  await job.publish(name, hash);
+  job.publish(name, hash);
   await quick.rememberSpecification(hash);
 }
 
 async function analyse(job: Job, draft: TextRef): Promise<{ label: string; text: TextRef }[]> {
   const groups = await quick.splitRequirements(job.prepared.brief, draft);
   const labels = groups.map(({ label }) => label).join(' and ');
-  await job.say('analysis', `Specification: analysing ${labels}.`);
+  job.say('analysis', `Specification: analysing ${labels}.`);
   return job.each(groups, async ({ label, requirements }) => {
     const summary = `analysis of ${label}`;
     const { content } = await job.draft({ step: 'analysis', requirements }, { summary });
@@ -38,17 +38,17 @@ const ANNOUNCEMENTS = {
 /** A step that is one model call and one Markdown artifact. */
 export async function writeDocument(job: Job, step: keyof typeof ANNOUNCEMENTS): Promise<void> {
   const name = `${step}.md`;
-  await job.say(step, ANNOUNCEMENTS[step]);
+  job.say(step, ANNOUNCEMENTS[step]);
   const { content } = await job.draft({ step }, { streamTo: name });
-  await job.publish(name, content.hash);
+  job.publish(name, content.hash);
 }
 
 export async function complete(job: Job): Promise<void> {
   const name = 'README.md';
-  await job.say('completion', 'Completion: writing the README.');
+  job.say('completion', 'Completion: writing the README.');
   const code = ref(job.codeIn(job.available));
   const { content } = await besideStrength(job, () =>
     job.draft({ step: 'completion', code }, { streamTo: name }),
   );
-  await job.publish(name, await quick.composeReadme(content, job.available));
+  job.publish(name, await quick.composeReadme(content, job.available));
 }

@@ -1,5 +1,5 @@
 import { log, sleep } from '@temporalio/workflow';
-import type { Delivery } from '../../activities/task/task-activities';
+import type { DeliveredMessage } from '../../activities/task/task-activities';
 import type { ReceivedMessage, Resumption } from '../../src/domain/workflow-contract';
 import { causeOf } from './failure';
 import { isHistoryFull } from './history-limit';
@@ -86,7 +86,7 @@ export class Inbox {
   }
 
   /** Each message that is read enters the history. Those that find it full stay in the store. */
-  private async paced(read: () => Promise<Delivery>): Promise<Delivery> {
+  private async paced(read: () => Promise<DeliveredMessage>): Promise<DeliveredMessage> {
     const { taskId, ended } = this.journal;
     if (isHistoryFull()) return { taskId, ended };
     const delivery = await read();
@@ -100,7 +100,7 @@ export class Inbox {
   }
 
   private fetch(
-    activity: (carry: string[]) => Promise<Delivery>,
+    activity: (carry: string[]) => Promise<DeliveredMessage>,
     { openQuestion, isDue }: { openQuestion?: number; isDue?: boolean } = {},
   ): void {
     const delivery = this.journal.call((carry) => this.paced(() => activity(carry)));

@@ -4,7 +4,7 @@ import type { IndependentAuthor } from '../../../src/judge/check';
 import type { SparcDependencies } from '../../dependencies';
 import { payOnce } from '../../model/paid-call';
 import { recordExchange } from '../../model/transcripts';
-import type { OpenRepo } from '../repo/project';
+import type { OpenRepo } from '../../open-repo';
 
 const STEP = 'check';
 

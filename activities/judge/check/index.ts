@@ -25,8 +25,9 @@ import type { SparcDependencies } from '../../dependencies';
 import { whileHeartbeating } from '../../heartbeat';
 import { archiveIn, findRepository, type Repository } from '../../task/repository-intake';
 import { TaskFiles } from '../../task/task-files';
-import { unplannedProjectOf, withRepo } from '../repo/project';
+import { unplannedProjectOf, withRepo } from '../../open-repo';
 import { independentAuthorOf } from './independent';
+import type { OnMainQueue, OnSandboxQueue } from '../../queues';
 
 const MOST_LISTED = 20;
 const DIFF_CHARACTERS = 12_000;
@@ -55,9 +56,9 @@ export interface CheckRuling {
 }
 
 export interface CheckActivities {
-  findBaseOfPatch(message: ReceivedMessage, options: CheckTaskOptions): Promise<Repository>;
+  findBaseOfPatch(message: ReceivedMessage, options: CheckTaskOptions): OnMainQueue<Repository>;
   /** Its runs are stored with the task, so a repeat goes on where it was. */
-  judgeSentPatch(sent: PatchToCheck): Promise<CheckRuling>;
+  judgeSentPatch(sent: PatchToCheck): OnSandboxQueue<CheckRuling>;
 }
 
 /** Says which side each run is on. A run that is already stored never comes here. */

@@ -17,6 +17,7 @@ import { withoutHollow } from '../../../src/judge/module/cheats';
 import { whileHeartbeating } from '../../heartbeat';
 import type { SparcDependencies } from '../../dependencies';
 import { TaskFiles } from '../../task/task-files';
+import type { OnSandboxQueue, Quick } from '../../queues';
 
 export interface EvidenceRequest extends Authorship {
   language: Language;
@@ -49,10 +50,10 @@ export interface StrengthRequest {
 }
 
 export interface EvidenceActivities {
-  writeEvidence(request: EvidenceRequest): Promise<StoredEvidence>;
+  writeEvidence(request: EvidenceRequest): Quick<StoredEvidence>;
   /** Marks evidence as that of a failed task, or takes that mark off again for a retry. */
-  restateEvidence(hash: string, taskFailed: boolean): Promise<StoredEvidence>;
-  measureStrength(request: StrengthRequest): Promise<Strength>;
+  restateEvidence(hash: string, taskFailed: boolean): Quick<StoredEvidence>;
+  measureStrength(request: StrengthRequest): OnSandboxQueue<Strength>;
 }
 
 const MUTATION_SECONDS = 3;

@@ -17,6 +17,7 @@ import type { FrozenSuite } from '../../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../../heartbeat';
 import type { SparcDependencies } from '../../dependencies';
 import { TaskFiles } from '../../task/task-files';
+import type { OnSandboxQueue, Quick } from '../../queues';
 
 type Request<Text> = Pick<Brief<Text>, 'language' | 'request' | 'callerTests'>;
 
@@ -37,10 +38,10 @@ export interface RedResult {
 
 export interface FreezingActivities {
   /** Turns the request's examples into a test file, unless they contradict each other. */
-  findExamples(brief: Request<TextRef>): Promise<{ hash?: string; contradiction?: string }>;
-  runRed(brief: Request<TextRef>, source: SuiteSource): Promise<RedResult>;
+  findExamples(brief: Request<TextRef>): Quick<{ hash?: string; contradiction?: string }>;
+  runRed(brief: Request<TextRef>, source: SuiteSource): OnSandboxQueue<RedResult>;
   /** A copy of a test file without the named tests. */
-  removeTests(language: Language, hash: string, names: string[]): Promise<string>;
+  removeTests(language: Language, hash: string, names: string[]): Quick<string>;
 }
 
 export function createFreezingActivities(deps: SparcDependencies): FreezingActivities {

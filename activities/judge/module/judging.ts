@@ -11,6 +11,7 @@ import type { SparcDependencies } from '../../dependencies';
 import { whileHeartbeating } from '../../heartbeat';
 import { TaskFiles } from '../../task/task-files';
 import { rulingOf } from '../ruling';
+import type { OnSandboxQueue, Quick } from '../../queues';
 
 export interface ModuleWork extends Pick<Policy, 'existingTests'> {
   language: Language;
@@ -23,19 +24,19 @@ export interface ModuleWork extends Pick<Policy, 'existingTests'> {
 }
 
 export interface JudgingActivities {
-  judgeModule(work: ModuleWork): Promise<Ruling>;
+  judgeModule(work: ModuleWork): OnSandboxQueue<Ruling>;
   /** The test files that an earlier task's evidence shows this code to pass. */
   findEarlierTests(
     language: Language,
     codeHash: string,
     evidenceHash?: string,
-  ): Promise<{ file: string; hash: string }[]>;
+  ): Quick<{ file: string; hash: string }[]>;
   /** A test file without the tests that the code fails. Undefined if none would be left. */
   trimEarlierTests(
     language: Language,
     codeHash: string,
     suite: FrozenSuite,
-  ): Promise<string | undefined>;
+  ): OnSandboxQueue<string | undefined>;
 }
 
 export function createJudgingActivities(deps: SparcDependencies): JudgingActivities {

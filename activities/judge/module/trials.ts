@@ -18,6 +18,7 @@ import { singledOutInput } from '../../../src/judge/source/special-cases';
 import { whileHeartbeating } from '../../heartbeat';
 import type { SparcDependencies } from '../../dependencies';
 import { TaskFiles } from '../../task/task-files';
+import type { OnSandboxQueue, Quick } from '../../queues';
 
 export interface TrialRequest {
   language: Language;
@@ -39,8 +40,8 @@ export interface RepairReview {
 
 export interface TrialActivities {
   /** The input of a generated test that a repair singles out, if there is one. */
-  findSpecialCase(review: RepairReview): Promise<string | undefined>;
-  runTests(request: TrialRequest): Promise<Trial>;
+  findSpecialCase(review: RepairReview): Quick<string | undefined>;
+  runTests(request: TrialRequest): OnSandboxQueue<Trial>;
 }
 
 interface SuiteRun {

@@ -6,6 +6,7 @@ import { disputesByWitnesses } from '../../../src/domain/sparc/witnesses';
 import { whileHeartbeating } from '../../heartbeat';
 import type { SparcDependencies } from '../../dependencies';
 import { TaskFiles } from '../../task/task-files';
+import type { OnSandboxQueue } from '../../queues';
 
 export interface Hearing {
   language: Language;
@@ -17,7 +18,7 @@ export interface Hearing {
 
 export interface WitnessActivities {
   /** The tests that the programs agree against, and whether that many may be set aside. */
-  hearWitnesses(hearing: Hearing): Promise<{ disputes: Dispute[]; allowed: boolean }>;
+  hearWitnesses(hearing: Hearing): OnSandboxQueue<{ disputes: Dispute[]; allowed: boolean }>;
 }
 
 export function createWitnessActivities(deps: SparcDependencies): WitnessActivities {

@@ -6,7 +6,8 @@ import { failureReport } from '../../../src/judge/faults';
 import { runBase, targetFaults } from '../../../src/judge/repository/base';
 import { failuresIn, withStatus } from '../../../src/judge/runs';
 import type { SparcDependencies } from '../../dependencies';
-import { projectOf, withRepo, type ProjectRef } from './project';
+import { projectOf, withRepo, type ProjectRef } from '../../open-repo';
+import type { OnSandboxQueue } from '../../queues';
 
 export interface BaseResult {
   /** The stored `RunLog` records, and the stored names of what fails. */
@@ -27,8 +28,8 @@ export interface BaseActivities {
   planRepoTests(
     ref: ProjectRef,
     request: PlanRequest,
-  ): Promise<{ plan: TestPlan; dependencies: string }>;
-  runRepoBase(ref: ProjectRef, request: TextRef, targetFiles?: string[]): Promise<BaseResult>;
+  ): OnSandboxQueue<{ plan: TestPlan; dependencies: string }>;
+  runRepoBase(ref: ProjectRef, request: TextRef, targetFiles?: string[]): OnSandboxQueue<BaseResult>;
 }
 
 export function createBaseActivities(deps: SparcDependencies): BaseActivities {

@@ -15,7 +15,8 @@ import { testHashesOf } from '../../../src/judge/repository/subject';
 import type { SparcDependencies } from '../../dependencies';
 import type { Repository } from '../../task/repository-intake';
 import { TaskFiles } from '../../task/task-files';
-import { isTested, openChange, policyOf, subjectOf, withRepo, type ProjectRef } from './project';
+import { isTested, openChange, policyOf, subjectOf, withRepo, type ProjectRef } from '../../open-repo';
+import type { OnMainQueue, Quick } from '../../queues';
 
 export interface StoredPatch {
   hash: string;
@@ -43,11 +44,11 @@ export interface RepoEvidenceRequest extends Authorship {
 }
 
 export interface DeliveryActivities {
-  writePatch(ref: ProjectRef, changeHash: string): Promise<StoredPatch>;
-  writeRepoEvidence(request: RepoEvidenceRequest): Promise<string>;
+  writePatch(ref: ProjectRef, changeHash: string): OnMainQueue<StoredPatch>;
+  writeRepoEvidence(request: RepoEvidenceRequest): Quick<string>;
   /** Adds what a pull request's text says is left undone to the evidence, and gives its hash. */
-  addLeftUndone(evidenceHash: string, description: TextRef): Promise<string>;
-  composePullRequest(description: TextRef, hashes: ArtifactHashes): Promise<string>;
+  addLeftUndone(evidenceHash: string, description: TextRef): Quick<string>;
+  composePullRequest(description: TextRef, hashes: ArtifactHashes): Quick<string>;
 }
 
 async function evidenceOf(files: TaskFiles, request: RepoEvidenceRequest): Promise<RepoEvidence> {

@@ -24,7 +24,8 @@ import {
   withRepo,
   type OpenRepo,
   type ProjectRef,
-} from './project';
+} from '../../open-repo';
+import type { OnSandboxQueue } from '../../queues';
 
 /** New tests that stood up on the base. */
 export interface RedTests {
@@ -62,14 +63,14 @@ export interface RepoRuling extends Ruling {
 
 export interface GateActivities {
   /** The red gate. It keeps the test part of a change. `request` is given if a model wrote it. */
-  judgeRepoTests(ref: ProjectRef, changeHash: string, request?: TextRef[]): Promise<RedRuling>;
+  judgeRepoTests(ref: ProjectRef, changeHash: string, request?: TextRef[]): OnSandboxQueue<RedRuling>;
   /** The whole judge, on tests and code together. */
   judgeRepoChange(
     ref: ProjectRef,
     changeHash: string,
     label: RunLabel,
     frozenHash?: string,
-  ): Promise<RepoRuling>;
+  ): OnSandboxQueue<RepoRuling>;
 }
 
 const DIFF_CHARACTERS = 12_000;

@@ -8,7 +8,7 @@ export const REVISED_WORKFLOWS: string[] = [SPARC_WORKFLOW, CHECK_WORKFLOW];
  * Raise this with any change to those that an earlier release's history could not replay.
  * Runs of a lower revision are then ended, and their tasks go on from what the store holds.
  */
-export const SPARC_REVISION = 2;
+export const SPARC_REVISION = 3;
 
 type Memo = Record<string, unknown> | undefined;
 

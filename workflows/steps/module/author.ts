@@ -1,7 +1,7 @@
 import type { Verdict } from '../../../src/domain/sparc/evidence';
 import { languageOfFile } from '../../../src/domain/sparc/language';
 import type { Trial } from '../../../src/domain/sparc/trial';
-import { quick } from '../../sparc/activities';
+import { quick } from '../../activities';
 import type { Job } from '../../sparc/job';
 import type { Author, Outcome } from '../../sparc/red-green-refactor';
 import { Bench, report } from './bench';
@@ -54,13 +54,13 @@ export class ModuleAuthor implements Author {
   async deliver(verdict: Verdict): Promise<void> {
     const { job, bench } = this;
     if (bench.best && !bench.code && job.options.deliverable === 'code') {
-      await bench.deliver(job.files.implementation, bench.best.codeHash);
+      bench.deliver(job.files.implementation, bench.best.codeHash);
     }
     // The frozen file stays whole, so a copy is what a plain test runner can pass.
     const { generated, disputedNames } = bench;
     if (generated && disputedNames.length > 0) {
       const hash = await quick.removeTests(job.brief.language, generated.hash, disputedNames);
-      await job.publish(job.files.undisputed, hash);
+      job.publish(job.files.undisputed, hash);
     }
     await bench.publishEvidence(verdict);
   }
@@ -73,7 +73,7 @@ export class ModuleAuthor implements Author {
     const codeHash = attached?.text.hash ?? job.codeIn(inherited);
     if (!codeHash) return;
     const trial = await bench.run('green', 1, codeHash);
-    await report(job, 'green', 'The tests on the given code', trial);
+    report(job, 'green', 'The tests on the given code', trial);
     if (trial.headline) job.notices.add(`On the given code, ${trial.headline}`);
   }
 }

@@ -5,7 +5,7 @@ import { EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import type { Dispute, Evidence, Strength, Verdict } from '../../../src/domain/sparc/evidence';
 import type { TextRef } from '../../../src/domain/sparc/text-ref';
 import { isBetter, type FrozenSuite, type Trial } from '../../../src/domain/sparc/trial';
-import { quick, slow } from '../../sparc/activities';
+import { quick, sandboxQueue } from '../../activities';
 import type { Job } from '../../sparc/job';
 
 /** The test bench of one refinement: the frozen suites, every run, and the best code so far. */
@@ -44,16 +44,16 @@ export class Bench {
 
   async runOnStubs(source: SuiteSource): Promise<RedResult> {
     const { language, request, callerTests } = this.job.brief;
-    const activities = slow(`red, ${source.file} on stubs`);
+    const { runRed } = sandboxQueue(`red, ${source.file} on stubs`);
     // The place is taken first, so that the record's order does not depend on which run ends first.
     const place = this.runsHashes.push(undefined) - 1;
-    const result = await activities.runRed({ language, request, callerTests }, source);
+    const result = await this.job.run(runRed, { language, request, callerTests }, source);
     this.runsHashes[place] = result.runsHash;
     return result;
   }
 
   async run(step: TrialRequest['step'], candidate: number, codeHash: string): Promise<Trial> {
-    const trial = await slow(`tests after ${step}, candidate ${candidate}`).runTests({
+    const trial = await this.job.run(sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests, {
       language: this.job.prepared.brief.language,
       step,
       candidate,
@@ -67,7 +67,7 @@ export class Bench {
 
   async judge({ codeHash, casesHash }: Trial): Promise<Ruling> {
     const { job, suites, earlier } = this;
-    return (this.ruling = await slow('judge').judgeModule({
+    return (this.ruling = await job.run(sandboxQueue('judge').judgeModule, {
       language: job.prepared.brief.language,
       trial: { codeHash, casesHash },
       suites,
@@ -81,8 +81,8 @@ export class Bench {
     if (!this.best || isBetter(trial, this.best)) this.best = trial;
   }
 
-  async deliver(file: string, sha256: string): Promise<void> {
-    await this.job.publish(file, sha256);
+  deliver(file: string, sha256: string): void {
+    this.job.publish(file, sha256);
     this.code = { file, sha256 };
   }
 
@@ -102,7 +102,7 @@ export class Bench {
       notices: [...job.notices],
       strength: this.strength,
     });
-    await job.publish(EVIDENCE_FILE, hash);
+    job.publish(EVIDENCE_FILE, hash);
   }
 }
 
@@ -113,8 +113,8 @@ export function report(
   lead: string,
   trial: Trial,
   end = '',
-): Promise<void> {
+): void {
   const { passed, failed } = trial;
   const text = `${lead}: ${passed} passed, ${failed} failed${end}.`;
-  return job.say(step, text, { tests: { passed, failed } });
+  job.say(step, text, { tests: { passed, failed } });
 }

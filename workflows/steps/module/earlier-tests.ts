@@ -1,6 +1,6 @@
 import { EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import type { FrozenSuite, Trial } from '../../../src/domain/sparc/trial';
-import { quick, slow } from '../../sparc/activities';
+import { quick, sandboxQueue } from '../../activities';
 import type { Job } from '../../sparc/job';
 import type { Bench } from './bench';
 
@@ -8,8 +8,8 @@ async function freeze(bench: Bench, file: string, hash: string): Promise<FrozenS
   return (await bench.runOnStubs({ kind: 'earlier-tests', file, hash })).suite;
 }
 
-async function enforce(job: Job, bench: Bench, suite: FrozenSuite): Promise<void> {
-  await job.publish(suite.file, suite.hash);
+function enforce(job: Job, bench: Bench, suite: FrozenSuite): void {
+  job.publish(suite.file, suite.hash);
   bench.suites.push(suite);
 }
 
@@ -23,7 +23,7 @@ export async function recallEarlierTests(job: Job, bench: Bench): Promise<void> 
     if (bench.suites.some((suite) => suite.hash === hash)) continue;
     const suite = await freeze(bench, file, hash);
     bench.earlier.push(suite);
-    if (job.testPolicy === 'keep') await enforce(job, bench, suite);
+    if (job.testPolicy === 'keep') enforce(job, bench, suite);
   }
 }
 
@@ -31,10 +31,10 @@ export async function recallEarlierTests(job: Job, bench: Bench): Promise<void> 
 export async function dropChangedTests(job: Job, bench: Bench, green: Trial): Promise<Trial> {
   if (job.testPolicy === 'keep' || bench.earlier.length === 0) return green;
   for (const suite of bench.earlier) {
-    const step = slow(`${suite.file} on the new code`);
-    const hash = await step.trimEarlierTests(job.brief.language, green.codeHash, suite);
+    const { trimEarlierTests } = sandboxQueue(`${suite.file} on the new code`);
+    const hash = await job.run(trimEarlierTests, job.brief.language, green.codeHash, suite);
     if (hash)
-      await enforce(
+      enforce(
         job,
         bench,
         hash === suite.hash ? suite : await freeze(bench, suite.file, hash),

@@ -24,7 +24,7 @@ export async function green(job: Job, bench: Bench): Promise<Trial> {
   for await (const [candidate, { content, problem }] of candidates(job, bench, drawAlone)) {
     if (problem) {
       unusable = problem;
-      await job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
+      job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
       continue;
     }
     const trial = await tryOut(job, bench, candidate, content.hash);
@@ -67,11 +67,11 @@ async function tryOut(
   const twin = bench.candidates.find(({ codeHash }) => codeHash === hash);
   if (twin) {
     const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
-    await job.say('green', `TDD Green Phase: ${text}.`);
+    job.say('green', `TDD Green Phase: ${text}.`);
     return undefined;
   }
   const trial = await bench.run('green', candidate, hash);
-  await report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
+  report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
   bench.keepIfBest(trial);
   bench.candidates.push(trial);
   return trial;
@@ -88,7 +88,7 @@ async function* candidates(
     const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, total - next + 1, job.meter.callsLeft - 3);
     const length = next === 1 || drawAlone() ? 1 : Math.max(1, ahead);
     const numbers = Array.from({ length }, (_, i) => next + i);
-    await job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);
+    job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);
     // All are awaited: a call that fails must not cost the others, nor leave one streaming.
     const draws = await Promise.allSettled(
       numbers.map((candidate) =>
@@ -114,14 +114,14 @@ async function accept(job: Job, bench: Bench, repairs: Repairs, passing: Trial):
   const caveat = repairs.caveatOn(trial);
   if (caveat) job.notices.add(caveat);
   bench.best = trial;
-  await bench.deliver(job.files.implementation, trial.codeHash);
+  bench.deliver(job.files.implementation, trial.codeHash);
   return trial;
 }
 
 export async function writeUntested(job: Job, bench: Bench): Promise<void> {
   let unusable: string | undefined;
   for (let draw = 0; draw < mostCandidates(job); draw++) {
-    await job.say('green', 'Writing the code, without tests.');
+    job.say('green', 'Writing the code, without tests.');
     const { content, problem } = await job.draft(
       { step: 'green', candidate: draw + 1, draw: draw + job.variation, tests: [] },
       { summary: 'code without tests', streamTo: job.files.implementation },

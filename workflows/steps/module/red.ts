@@ -1,5 +1,5 @@
 import type { RedResult, SuiteSource } from '../../../activities/judge/module/freezing';
-import { quick } from '../../sparc/activities';
+import { quick } from '../../activities';
 import type { Bench } from './bench';
 import type { Job } from '../../sparc/job';
 
@@ -20,7 +20,7 @@ export async function red(
   }
 
   for (const { name, text } of job.prepared.callerTests) {
-    await job.publish(name, text.hash);
+    job.publish(name, text.hash);
     await freezeGiven(job, bench, { kind: 'caller-tests', file: name, hash: text.hash });
   }
   const stated: SuiteSource | undefined =
@@ -33,7 +33,7 @@ export async function red(
   else await early;
   const generated = generate ? await drawSuite(job, bench) : undefined;
   if (stated) {
-    await job.publish(stated.file, stated.hash);
+    job.publish(stated.file, stated.hash);
     await freezeGiven(job, bench, stated, early);
   }
 
@@ -62,7 +62,7 @@ async function freezeGiven(
     throw new Error(source.kind === 'caller-tests' ? `${cause} ${form}` : cause);
   }
   bench.suites.push(result.suite);
-  await announce(job, result);
+  announce(job, result);
 }
 
 async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined> {
@@ -72,12 +72,12 @@ async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined>
   let flawed: RedResult | undefined;
   for (let draw = 0; draw < SUITE_DRAWS; draw++) {
     const again = rejected ? ` again, because ${rejected}` : '';
-    await job.say('red', `TDD Red Phase: writing the tests${again}.`);
+    job.say('red', `TDD Red Phase: writing the tests${again}.`);
     const { content, problem } = await job.draft(
       { step: 'red', draw: draw + job.variation, rejected },
       { summary: `red, draw ${draw + 1}`, streamTo: file },
     );
-    await job.publish(file, content.hash);
+    job.publish(file, content.hash);
     const result = problem
       ? undefined
       : await bench.runOnStubs({ kind: 'generated-tests', file, hash: content.hash });
@@ -88,8 +88,8 @@ async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined>
       [flawed, rejected] = [usable, usable.flaw];
       continue;
     }
-    if (usable !== result) await job.publish(file, usable.suite.hash);
-    await announce(job, usable);
+    if (usable !== result) job.publish(file, usable.suite.hash);
+    announce(job, usable);
     return usable;
   }
   const cause = `the model wrote no usable tests in ${SUITE_DRAWS} tries; in the last, ${rejected}`;
@@ -98,7 +98,7 @@ async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined>
   return undefined;
 }
 
-function announce(job: Job, { suite, passed, failed }: RedResult): Promise<void> {
+function announce(job: Job, { suite, passed, failed }: RedResult): void {
   const text = `TDD Red Phase: ${suite.file} on empty stubs: ${passed} passed, ${failed} failed. Frozen.`;
-  return job.say('red', text, { tests: { passed, failed } });
+  job.say('red', text, { tests: { passed, failed } });
 }

@@ -12,13 +12,15 @@ export async function refactor(job: Job, bench: Bench, green: Trial): Promise<Tr
   } finally {
     // Also on failure, so that half a streamed reply never stands as the final code.
     bench.best = final;
-    await CancellationScope.nonCancellable(() => bench.deliver(job.files.final, final.codeHash));
+    await CancellationScope.nonCancellable(() =>
+      Promise.resolve(bench.deliver(job.files.final, final.codeHash)),
+    );
   }
   return final;
 }
 
 async function tryRefactoring(job: Job, bench: Bench, green: Trial): Promise<Trial | undefined> {
-  await job.say('refactor', 'TDD Blue Phase: refactoring under the frozen tests.');
+  job.say('refactor', 'TDD Blue Phase: refactoring under the frozen tests.');
   const { content, problem } = await job.draft(
     { step: 'refactor', tests: bench.tests, code: { hash: green.codeHash } },
     { streamTo: job.files.final },
@@ -26,14 +28,14 @@ async function tryRefactoring(job: Job, bench: Bench, green: Trial): Promise<Tri
   if (problem) return undefined;
   const trial = await bench.run('refactor', green.candidate, content.hash);
   const kept = keepsBehaviour(trial, green);
-  await report(job, 'refactor', 'TDD Blue Phase: refactored', trial, kept ? '' : '; rolled back');
+  report(job, 'refactor', 'TDD Blue Phase: refactored', trial, kept ? '' : '; rolled back');
   return kept ? trial : undefined;
 }
 
 /** The last run on record is always that of the delivered code. */
 async function confirm(job: Job, bench: Bench, green: Trial): Promise<Trial> {
   const again = await bench.run('refactor', green.candidate, green.codeHash);
-  await report(job, 'refactor', 'TDD Blue Phase: kept the green code', again);
+  report(job, 'refactor', 'TDD Blue Phase: kept the green code', again);
   if (isGreen(again)) return again;
   throw new Error(`the same code passed and then failed, so a test is flaky: ${again.headline}`);
 }

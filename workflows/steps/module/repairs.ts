@@ -1,6 +1,6 @@
 import { standingOfFailures, type Standing } from '../../../src/domain/sparc/doubt';
 import { isBetter, isGreen, losesGround, type Trial } from '../../../src/domain/sparc/trial';
-import { quick } from '../../sparc/activities';
+import { quick } from '../../activities';
 import { report, type Bench } from './bench';
 import type { Job } from '../../sparc/job';
 
@@ -96,7 +96,7 @@ export class Repairs {
     this.rounds.set(candidate, round);
     const title = `repair ${round} of candidate ${candidate}`;
 
-    await job.say('repair', `TDD Green Phase: ${title}, for ${before.headline ?? 'type errors.'}`);
+    job.say('repair', `TDD Green Phase: ${title}, for ${before.headline ?? 'type errors.'}`);
     const { content, problem } = await job.draft(
       {
         step: 'repair',
@@ -108,13 +108,13 @@ export class Repairs {
       { summary: title, streamTo: job.files.implementation },
     );
     if (problem || content.hash === before.codeHash) {
-      await job.say('repair', `TDD Green Phase: ${title}: ${problem ?? 'nothing changed'}.`);
+      job.say('repair', `TDD Green Phase: ${title}: ${problem ?? 'nothing changed'}.`);
       return before;
     }
 
     const input = await this.specialCaseIn(content.hash, before);
     if (input) {
-      await job.say(
+      job.say(
         'repair',
         `TDD Green Phase: ${title} has a fixed answer where ${input}; rolled back.`,
       );
@@ -123,7 +123,7 @@ export class Repairs {
 
     const after = await bench.run('repair', candidate, content.hash);
     const kept = !losesGround(before, after) && gains(after, before);
-    await report(job, 'repair', `TDD Green Phase: ${title}`, after, kept ? '' : '; rolled back');
+    report(job, 'repair', `TDD Green Phase: ${title}`, after, kept ? '' : '; rolled back');
     if (!kept) return before;
     if (this.standingOf(before) === 'unsupported') this.obeyed.set(candidate, before.headline);
     bench.keepIfBest(after);

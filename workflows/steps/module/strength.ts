@@ -1,7 +1,7 @@
 import { isCancellation } from '@temporalio/workflow';
 import { EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import { causeOf, untilFaults } from '../../task';
-import { slow } from '../../sparc/activities';
+import { sandboxQueue } from '../../activities';
 import type { Bench } from './bench';
 import type { Job } from '../../sparc/job';
 
@@ -14,7 +14,7 @@ const postponed = new WeakMap<Job, Bench>();
 /** Measures coverage and mutation score of the generated tests, on the delivered code. */
 export async function measureStrength(job: Job, bench: Bench): Promise<void> {
   if (!bench.generated) return;
-  await job.say('strength', 'Measuring coverage and mutation score.');
+  job.say('strength', 'Measuring coverage and mutation score.');
   await measure(job, bench);
 }
 
@@ -52,7 +52,7 @@ async function measure(job: Job, bench: Bench): Promise<void> {
   const { generated, code } = bench;
   if (!generated || !code) return;
   try {
-    bench.strength = await slow('coverage and mutation', FEW_ATTEMPTS).measureStrength({
+    bench.strength = await job.run(sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength, {
       language: job.prepared.brief.language,
       codeHash: code.sha256,
       testsHash: generated.hash,

@@ -2,7 +2,7 @@ import { witnessFile } from '../../../src/domain/sparc/artifacts';
 import type { Dispute } from '../../../src/domain/sparc/evidence';
 import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
 import { alliesOf } from '../../../src/domain/sparc/witnesses';
-import { slow } from '../../sparc/activities';
+import { sandboxQueue } from '../../activities';
 import type { Bench } from './bench';
 import type { Job } from '../../sparc/job';
 
@@ -23,7 +23,7 @@ export async function hearWitnesses(
   for (const ally of alliesOf(trial, bench.candidates)) {
     const codeHashes = [ally.codeHash, trial.codeHash];
     const summary = `candidates ${ally.candidate} and ${trial.candidate} against a test`;
-    const { disputes, allowed } = await slow(summary).hearWitnesses({
+    const { disputes, allowed } = await job.run(sandboxQueue(summary).hearWitnesses, {
       language: job.prepared.brief.language,
       generated,
       codeHashes,
@@ -49,14 +49,14 @@ async function setAside(
     sha256,
   }));
   bench.disputed.push(...disputes.map((dispute) => ({ ...dispute, witnesses })));
-  for (const { file, sha256 } of witnesses) await job.publish(file, sha256);
+  for (const { file, sha256 } of witnesses) job.publish(file, sha256);
   const trial = await bench.run('green', first.candidate, first.codeHash);
   if (!isGreen(trial)) {
     bench.disputed.splice(-disputes.length);
     return undefined;
   }
   for (const { test, reason } of disputes) {
-    await job.say('dispute', `TDD Green Phase: set aside "${test}". ${reason}`);
+    job.say('dispute', `TDD Green Phase: set aside "${test}". ${reason}`);
   }
   return trial;
 }

@@ -1,5 +1,5 @@
 import type { Verdict } from '../../../src/domain/sparc/evidence';
-import { slow } from '../../sparc/activities';
+import { mainQueue } from '../../activities';
 import type { Author, Outcome } from '../../sparc/red-green-refactor';
 import type { RepoJob } from '../../sparc/repo-job';
 import { RepoProof } from '../../sparc/repo-proof';
@@ -22,7 +22,7 @@ export class RepoAuthor implements Author {
     if (sent) return;
     if (job.kind === 'fix' && job.prepared.model.takesPrefix) {
       // The request's own values are better than a small model's.
-      const examples = await slow('tests of the examples').draftExampleTests(job.scene, job.brief);
+      const examples = await job.run(mainQueue('tests of the examples').draftExampleTests, job.scene, job.brief);
       if (examples && !(await proof.red(examples, 'examples'))) return;
     }
     await this.drawTests();
@@ -57,7 +57,7 @@ export class RepoAuthor implements Author {
     let rejected: string | undefined;
     for (let draw = 0; draw < TEST_DRAWS; draw++) {
       const again = rejected ? ` again, because ${rejected}` : '';
-      await job.say('red', `TDD Red Phase: writing the tests${again}.`);
+      job.say('red', `TDD Red Phase: writing the tests${again}.`);
       const { content, problem } = await job.write(
         { step: 'red', draw: draw + job.variation, rejected },
         { summary: `red, draw ${draw + 1}` },
@@ -77,7 +77,7 @@ export class RepoAuthor implements Author {
   /** Tests that are the whole patch must get past the whole judge. */
   private async tryTests(editsHash: string): Promise<string | undefined> {
     const { job, proof } = this;
-    const changeHash = await slow('read the tests').storeEdits(job.judged, editsHash);
+    const changeHash = await job.run(mainQueue('read the tests').storeEdits, job.judged, editsHash);
     const problem = await proof.red(changeHash, 'generated-tests');
     if (problem || job.kind !== 'tests' || !proof.tests) return problem;
     proof.best = await proof.judge(

@@ -2,7 +2,7 @@ import type { RepoRuling } from '../../../activities/judge/repo/gates';
 import type { StoredDraft } from '../../../activities/model/drafting';
 import { gainsOn } from '../../../src/domain/judge/ruling';
 import { DEFAULT_CANDIDATES } from '../../../src/domain/sparc/options';
-import { slow } from '../../sparc/activities';
+import { mainQueue } from '../../activities';
 import { ref } from '../../sparc/job';
 import type { RepoJob } from '../../sparc/repo-job';
 import type { RepoProof } from '../../sparc/repo-proof';
@@ -40,7 +40,7 @@ export class Candidates {
   async drawUntilGreen(): Promise<void> {
     const { job } = this;
     if (job.kind === 'make-pass')
-      await job.say('red', 'TDD Red Phase: the tests to mend fail on the base.');
+      job.say('red', 'TDD Red Phase: the tests to mend fail on the base.');
     for (let candidate = 1; candidate <= candidatesOf(job) && !this.isGreen(); candidate++) {
       let attempt = await this.draw(candidate);
       while (attempt && !this.stalled && this.mayRepair(attempt))
@@ -66,7 +66,7 @@ export class Candidates {
   private async draw(candidate: number): Promise<Attempt | undefined> {
     const { job, step } = this;
     const { tests } = this.proof;
-    await job.say(step, `${this.lead} writing candidate ${candidate}.`);
+    job.say(step, `${this.lead} writing candidate ${candidate}.`);
     const draft = await job.write(
       {
         step,
@@ -93,7 +93,7 @@ export class Candidates {
       before.amends ||
       kinds.includes('check-failed') ||
       (kinds.includes('broke-test') && job.testPolicy === 'update');
-    await job.say('repair', `${this.lead} ${title}, since ${before.headline}`);
+    job.say('repair', `${this.lead} ${title}, since ${before.headline}`);
     const draft = await job.write(
       {
         step: 'repair',
@@ -107,7 +107,7 @@ export class Candidates {
       { summary: title },
     );
     const result = await this.judge(draft, 'repair', candidate, mayAmendTests);
-    const after = await this.report('repair', title, result, before);
+    const after = this.report('repair', title, result, before);
     this.stalled ||= !after;
     return after ?? before;
   }
@@ -121,7 +121,7 @@ export class Candidates {
   ): Promise<Attempt | string> {
     if (problem) return problem;
     const { job, proof } = this;
-    const composed = await slow('check the change').composeChange(job.judged, {
+    const composed = await job.run(mainQueue('check the change').composeChange, job.judged, {
       editsHash,
       frozenHash: proof.tests?.changeHash,
       mayEdit: mayAmendTests ? 'all' : job.testPolicy === 'update' ? 'old' : 'none',
@@ -140,15 +140,15 @@ export class Candidates {
   }
 
   /** Gives the attempt, unless it was rejected or is no gain on `before`. */
-  private async report(
+  private report(
     step: string,
     title: string,
     result: Attempt | string,
     before?: Attempt,
-  ): Promise<Attempt | undefined> {
+  ): Attempt | undefined {
     if (typeof result === 'string') {
       this.rejected = result;
-      await this.job.say(step, `${this.lead} ${title} is rejected, because ${result}.`);
+      this.job.say(step, `${this.lead} ${title} is rejected, because ${result}.`);
       return undefined;
     }
     this.rejected = undefined;
@@ -156,7 +156,7 @@ export class Candidates {
     const isKept = !before || gainsOn(before, result);
     const notes = `${kinds.includes('check-failed') ? ', and a check fails' : ''}${isKept ? '' : '; rolled back'}`;
     const text = `${this.lead} ${title}: ${passed} passed, ${failed} failed${notes}.`;
-    await this.job.say(step, text, { tests: { passed, failed } });
+    this.job.say(step, text, { tests: { passed, failed } });
     if (!isKept) return undefined;
     this.proof.keepIfBest(result);
     if (this.proof.best === result) this.best = result;
@@ -167,14 +167,14 @@ export class Candidates {
 export async function writeUntested(job: RepoJob, proof: RepoProof): Promise<void> {
   let rejected: string | undefined;
   for (let draw = 0; draw < candidatesOf(job); draw++) {
-    await job.say('green', 'Writing the change, without tests.');
+    job.say('green', 'Writing the change, without tests.');
     const { content, problem } = await job.write(
       { step: 'green', draw: draw + job.variation, rejected },
       { summary: 'change without tests' },
     );
     const composed = problem
       ? { problem }
-      : await slow('check the change').composeChange(job.judged, {
+      : await job.run(mainQueue('check the change').composeChange, job.judged, {
           editsHash: content.hash,
           mayEdit: 'none',
         });

@@ -1,15 +1,15 @@
-import type { PlanRequest, TestPlan } from '../../../src/domain/ports/project-runner';
-import { NO_CHANGE, type Change, type Repo } from '../../../src/domain/ports/repo';
-import type { Targets } from '../../../src/domain/repo/evidence';
-import type { RepoJob } from '../../../src/domain/repo/job';
-import { DEFAULT_MUTATION_SECONDS } from '../../../src/domain/sparc/options';
-import { scaffolded } from '../../../src/judge/repository/new-project';
-import type { Project, RunCache } from '../../../src/judge/repository/run-log';
-import { RepositorySubject } from '../../../src/judge/repository/subject';
-import type { Policy } from '../../../src/judge/subject';
-import type { SparcDependencies } from '../../dependencies';
-import { whileHeartbeating } from '../../heartbeat';
-import { TaskFiles } from '../../task/task-files';
+import type { PlanRequest, TestPlan } from '../src/domain/ports/project-runner';
+import { NO_CHANGE, type Change, type Repo } from '../src/domain/ports/repo';
+import type { Targets } from '../src/domain/repo/evidence';
+import type { RepoJob } from '../src/domain/repo/job';
+import { DEFAULT_MUTATION_SECONDS } from '../src/domain/sparc/options';
+import { scaffolded } from '../src/judge/repository/new-project';
+import type { Project, RunCache } from '../src/judge/repository/run-log';
+import { RepositorySubject } from '../src/judge/repository/subject';
+import type { Policy } from '../src/judge/subject';
+import type { SparcDependencies } from './dependencies';
+import { whileHeartbeating } from './heartbeat';
+import { TaskFiles } from './task/task-files';
 
 /** A task's repository as its workflow knows it, with all that is large by hash. */
 export interface ProjectRef extends Pick<
