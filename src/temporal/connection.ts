@@ -7,7 +7,7 @@ import {
   makeGrpcRetryInterceptor,
 } from '@temporalio/client';
 import { UnavailableError } from '../domain/errors';
-import type { TemporalSettings } from './settings';
+import { TEMPORAL_DEFAULTS, type TemporalSettings } from './settings';
 
 export const GRPC = {
   cancelled: 1,
@@ -52,7 +52,7 @@ export interface TemporalConnection {
 
 /** Connects on first use and again after an outage, so it succeeds while Temporal is down. */
 export function connectTemporal(settings: TemporalSettings): TemporalConnection {
-  const { address, namespace, apiKey, tls, callTimeoutMs = 4_000 } = settings;
+  const { address, namespace, apiKey, tls, callTimeoutMs = TEMPORAL_DEFAULTS.callTimeoutMs } = settings;
   const connection = Connection.lazy({
     address,
     apiKey,

@@ -16,6 +16,7 @@ import {
 import { grpcErrorOf, type TemporalConnection } from './connection';
 import { temporalHealth } from './health';
 import { SearchAttributes } from './search-attributes';
+import { TEMPORAL_DEFAULTS } from './settings';
 
 // Temporal allows a summary 400 bytes, its encoding included.
 const SUMMARY_BYTES = 300;
@@ -25,7 +26,8 @@ const WORKFLOW_TASK_TIMEOUT = '5 seconds';
 const SIGNAL_LIMIT = /limit for signal events/;
 
 export function createOrchestrator(temporal: TemporalConnection, logger: Logger): Orchestrator {
-  const { namespace, taskQueue, uiUrl, queryTimeoutMs = 1_000 } = temporal.settings;
+  const { namespace, taskQueue, uiUrl } = temporal.settings;
+  const { queryTimeoutMs = TEMPORAL_DEFAULTS.queryTimeoutMs } = temporal.settings;
   const attributes = new SearchAttributes(temporal, logger);
   void attributes.register();
 

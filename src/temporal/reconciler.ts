@@ -17,6 +17,7 @@ import { SIGNALS } from '../domain/workflow-contract';
 import { reasonOf, type TemporalConnection } from './connection';
 import { waitsInVain } from './lagging-runs';
 import { isOutdated, OUTDATED, resumptionOf } from './outdated-runs';
+import { TEMPORAL_DEFAULTS } from './settings';
 import { WorkflowRuns } from './workflow-runs';
 
 export interface ReconcilerOptions {
@@ -24,7 +25,7 @@ export interface ReconcilerOptions {
   orchestrator: Orchestrator;
   store: Store;
   logger: Logger;
-  /** The pause between rounds. Default 2,000. */
+  /** The pause between rounds. */
   intervalMs?: number;
   /** How long a new task is left for its own request to start. Default 3,000. */
   graceMs?: number;
@@ -54,7 +55,7 @@ const HOW_IT_CLOSED: Record<string, string | undefined> = {
  */
 export function startReconciler(options: ReconcilerOptions): Reconciler {
   const { temporal, orchestrator, store, logger } = options;
-  const { intervalMs = 2_000, graceMs = 3_000, checksPerRound = 3 } = options;
+  const { intervalMs = TEMPORAL_DEFAULTS.reconcileMs, graceMs = 3_000, checksPerRound = 3 } = options;
   const runs = new WorkflowRuns(temporal);
   const stopping = new AbortController();
   /** Tasks that were looked at before, the longest unchecked first. */

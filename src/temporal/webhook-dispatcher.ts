@@ -9,13 +9,13 @@ import {
   type WebhookRef,
   type WebhookRetry,
 } from '../domain/ports/webhooks';
+import { TEMPORAL_DEFAULTS } from './settings';
 
 export interface WebhookDispatcherOptions {
   client: Client;
   taskQueue: string;
   store: Store;
   logger: Logger;
-  /** By default 1 s at first, at most 1 minute, for 6 hours. */
   retry?: Partial<WebhookRetry>;
   /** How often to look for webhooks whose hint was lost. Default 10,000. */
   sweepMs?: number;
@@ -51,10 +51,11 @@ export function webhookWorkflowId({ taskId, id }: Pick<WebhookRef, 'taskId' | 'i
 /** Keeps a workflow running for each webhook that is behind. Any number of processes may do so. */
 export function startWebhookDispatcher(options: WebhookDispatcherOptions): WebhookDispatcher {
   const { client, taskQueue, store, logger, sweepMs = 10_000 } = options;
+  const usual = TEMPORAL_DEFAULTS.webhookRetry;
   const retry: WebhookRetry = {
-    firstDelayMs: options.retry?.firstDelayMs ?? 1000,
-    maxDelayMs: options.retry?.maxDelayMs ?? 60_000,
-    giveUpAfterMs: options.retry?.giveUpAfterMs ?? 6 * 3_600_000,
+    firstDelayMs: options.retry?.firstDelayMs ?? usual.firstDelayMs,
+    maxDelayMs: options.retry?.maxDelayMs ?? usual.maxDelayMs,
+    giveUpAfterMs: options.retry?.giveUpAfterMs ?? usual.giveUpAfterMs,
   };
   const planned = new Map<string, { look: number; timer: NodeJS.Timeout }>();
   const lagging = new LRUCache<string, Lag>({ max: REMEMBERED_TASKS });

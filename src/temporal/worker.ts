@@ -8,12 +8,14 @@ import {
   type WorkflowBundleOption,
 } from '@temporalio/worker';
 import { PermanentError, UnavailableError } from '../domain/errors';
+import type { PartHealth } from '../domain/ports/health';
+import type { Logger } from '../domain/ports/logger';
 import type { WorkerObserver } from '../domain/ports/telemetry';
 import { webhookQueueOf } from '../domain/ports/webhooks';
 import { ownQueueOf, WORK_KINDS, workQueueOf } from '../domain/work-queues';
 import { reasonOf } from './connection';
 import { installRuntime } from './runtime';
-import type { RunningWorker, WorkerOptions } from './start-worker';
+import { TEMPORAL_DEFAULTS as DEFAULTS, type TemporalSettings } from './settings';
 import { bundleWorkflows } from './workflow-bundle';
 
 // How long an activity that ignores its cancellation can hold up a stop.
@@ -22,8 +24,41 @@ const WEBHOOK_SLOTS = 200;
 // A tool call that waited for a slot would be taken for a dead worker's, so it waits in the sandbox.
 const OWN_SLOTS = 500;
 
+export interface WorkerOptions {
+  settings: TemporalSettings;
+  logger: Logger;
+  /** From `createActivities`. */
+  activities: object;
+  /** From `createTools`. The worker also polls the queue of that name, for its checkouts. */
+  workerId?: string;
+  /** From `createWebhookActivities`. They get a queue and slots of their own. */
+  webhookActivities?: object;
+  /** A file that exports users' own skills. It is bundled with ours at start. */
+  workflowsPath?: string;
+  /** A bundle made earlier, used in place of the built one and of `workflowsPath`. */
+  bundlePath?: string;
+  /** How long `stop` lets activities finish before it hands them to another worker. */
+  drainMs?: number;
+  /** Activities at once, other than the next two kinds. */
+  maxConcurrentActivities?: number;
+  maxModelCalls?: number;
+  /** Activities at once that run or wait for a sandbox. */
+  maxSandboxSteps?: number;
+  /** Workflows kept in memory; others are replayed when they wake. */
+  maxCachedWorkflows?: number;
+  observer?: WorkerObserver;
+  /** Called if the worker stops of itself. It is not started again. */
+  onFailure?: (error: unknown) => void;
+}
+
+export interface RunningWorker {
+  health(): PartHealth;
+  /** Takes no new work and drains. Safe to call again. */
+  stop(): Promise<void>;
+}
+
 export async function runWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { settings, logger, observer, drainMs = 5_000 } = options;
+  const { settings, logger, observer, drainMs = DEFAULTS.drainMs } = options;
   const { address, apiKey, tls, namespace, taskQueue } = settings;
   installRuntime(logger, observer);
 
@@ -49,14 +84,14 @@ export async function runWorker(options: WorkerOptions): Promise<RunningWorker> 
     activities: options.activities,
     interceptors: { activity: observer ? [interceptorOf(observer)] : [] },
   };
-  const slots = { model: options.maxModelCalls ?? 100, sandbox: options.maxSandboxSteps ?? 16 };
+  const slots = { model: options.maxModelCalls ?? DEFAULTS.maxModelCalls, sandbox: options.maxSandboxSteps ?? 16 };
   const plans: SdkWorkerOptions[] = [
     {
       ...forTasks,
       taskQueue,
       workflowBundle,
-      maxConcurrentActivityTaskExecutions: options.maxConcurrentActivities ?? 100,
-      maxCachedWorkflows: options.maxCachedWorkflows ?? 500,
+      maxConcurrentActivityTaskExecutions: options.maxConcurrentActivities ?? DEFAULTS.maxConcurrentActivities,
+      maxCachedWorkflows: options.maxCachedWorkflows ?? DEFAULTS.maxCachedWorkflows,
       // A dead worker's workflows move on after this long.
       stickyQueueScheduleToStartTimeout: '1 second',
     },
