@@ -4,7 +4,6 @@ import { withReadableFailures } from './failures';
 import { lendStore } from './task/skill-files';
 import { createSparcActivities, type SparcDependencies } from './sparc-activities';
 import { createTaskActivities, type TaskDependencies } from './task/task-activities';
-import { createWriteBatchActivities } from './task/write-batches';
 
 export { whileHeartbeating } from './heartbeat';
 export { createWebhookActivities, type WebhookActivityDeps } from './task/webhook-activities';
@@ -13,10 +12,8 @@ export type ActivityDependencies = TaskDependencies & SparcDependencies;
 
 /** All that a worker registers on the task queue. `own` holds the activities of users' skills. */
 export function createActivities(deps: ActivityDependencies, own: object = {}): object {
-  const forTasks = createTaskActivities(deps);
   const builtIn = {
-    ...forTasks,
-    ...createWriteBatchActivities(forTasks),
+    ...createTaskActivities(deps),
     ...createChildTaskActivities(deps),
     ...createSparcActivities(deps),
   };

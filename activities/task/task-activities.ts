@@ -28,6 +28,8 @@ export interface DeliveredMessage extends Receipt {
 export interface TaskActivities {
   beginTask(write: TaskWrite): Promise<Receipt & { request: ReceivedMessage; labels: TaskLabels }>;
   writeToTask(write: TaskWrite, carry: string[]): Promise<Receipt>;
+  /** Each write keeps its own key, so a repeat that is grouped otherwise adds nothing twice. */
+  writeAllToTask(writes: TaskWrite[], carry: string[]): Promise<Receipt>;
   findOwnTask(carry: string[]): Promise<Receipt>;
   readCallerMessage(messageId: string, carry: string[]): Promise<DeliveredMessage>;
   addOperatorMessage(number: number, text: string, carry: string[]): Promise<DeliveredMessage>;
@@ -116,6 +118,16 @@ export function createTaskActivities({ store }: TaskDependencies): TaskActivitie
       }),
 
     writeToTask: (write, carry) => withTask(carry, (task) => record(task, write)),
+
+    writeAllToTask: (writes, carry) =>
+      withTask(carry, async (task) => {
+        let receipt = receiptOf(task);
+        for (const write of writes) {
+          receipt = await record(task, write);
+          if (receipt.ended) break;
+        }
+        return receipt;
+      }),
 
     findOwnTask: (carry) => withTask(carry, (task) => Promise.resolve(receiptOf(task))),
 

@@ -6,7 +6,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { withReadableFailures } from '../../activities/failures';
 import { lendStore } from '../../activities/task/skill-files';
 import { createTaskActivities } from '../../activities/task/task-activities';
-import { createWriteBatchActivities } from '../../activities/task/write-batches';
 import { type Message, type Part, textOf } from '../../src/domain/content';
 import type { Logger, LogLevel } from '../../src/domain/ports/logger';
 import type { Store } from '../../src/domain/ports/store';
@@ -86,7 +85,6 @@ export async function startTaskHarness(options: HarnessOptions = {}) {
     withReadableFailures(
       {
         ...createTaskActivities({ store }),
-        ...createWriteBatchActivities(createTaskActivities({ store })),
         ...(typeof own === 'function' ? own({ store, logger, workerId }) : own),
       },
       () => lendStore(store),

@@ -4,7 +4,6 @@ import {
   proxyLocalActivities,
 } from '@temporalio/workflow';
 import type { TaskActivities } from '../../activities/task/task-activities';
-import type { WriteBatchActivities } from '../../activities/task/write-batches';
 import type { Ending, Receipt, TaskWrite } from '../../src/domain/task-writes';
 import { STORE_STEP } from './activity-options';
 import { summaryOf } from './operator-display';
@@ -47,7 +46,7 @@ export class Journal {
   write(writes: TaskWrite[]): Promise<Receipt> {
     return this.call(async (carry) => {
       const options = { ...OPTIONS, summary: summaryOf(writes) };
-      const named = proxyLocalActivities<TaskActivities & WriteBatchActivities>(options);
+      const named = proxyLocalActivities<TaskActivities>(options);
       const [first, second] = writes;
       const receipt = await (first && !second
         ? named.writeToTask(first, carry)
