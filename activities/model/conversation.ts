@@ -13,7 +13,7 @@ import type { ToolIntent } from '../../src/domain/ports/tools';
 import { clip } from '../../src/domain/repo/source-text';
 import type { SparcDependencies } from '../dependencies';
 import { whileHeartbeating } from '../heartbeat';
-import { announcingSilence } from '../slow-model';
+import { announcingSilence } from './silence';
 import { TaskFiles } from '../task/task-files';
 import { payOnce } from './paid-call';
 import type { Transcripts } from './transcripts';

@@ -6,7 +6,7 @@ import type { RepoAssignment } from '../../src/domain/ports/repo-author';
 import type { TaskStore } from '../../src/domain/ports/task-store';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { whileHeartbeating } from '../heartbeat';
-import { announcingSilence } from '../slow-model';
+import { announcingSilence } from './silence';
 import { ChunkStream } from './chunk-stream';
 import { type PaidCall, payOnce } from './paid-call';
 import { sceneOf, type SceneRef } from './repo-edits';

@@ -1,6 +1,6 @@
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { whileHeartbeating } from '../../activities/heartbeat';
-import { announcingSilence } from '../../activities/slow-model';
+import { announcingSilence } from '../../activities/model/silence';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());

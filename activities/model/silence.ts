@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { ModelCall } from '../src/domain/ports/model';
-import type { TaskStore } from '../src/domain/ports/task-store';
-import type { TaskFiles } from './task/task-files';
+import type { ModelCall } from '../../src/domain/ports/model';
+import type { TaskStore } from '../../src/domain/ports/task-store';
+import type { TaskFiles } from '../task/task-files';
 
 /** Seconds of silence at which the caller is told; after the last, each minute. */
 const NOTICES = [8, 30];
