@@ -24,7 +24,7 @@ type PlaceOf<Activity> = Activity extends (...args: never[]) => infer Result
 
 /** The activities that are declared to run at a place. One that declares none is at none. */
 export type DeclaredAt<Place, Activities> = {
-  [Name in keyof Activities as Place extends PlaceOf<Activities[Name]>
-    ? Name
-    : never]: Activities[Name];
+  [
+    Name in keyof Activities as Place extends PlaceOf<Activities[Name]> ? Name : never
+  ]: Activities[Name];
 };

@@ -8,7 +8,9 @@ import { type DeliveredWork, readDelivery, type StoredCode, unsuitable } from '.
 import { measureCode } from './measuring';
 import type { OnSandboxQueue, Quick } from '../queues';
 
-export type TestedDelivery = Pick<DeliveredWork, 'brief' | 'suites' | 'disputed'> & { code: StoredCode };
+export type TestedDelivery = Pick<DeliveredWork, 'brief' | 'suites' | 'disputed'> & {
+  code: StoredCode;
+};
 
 type Tested = Pick<Trial, 'codeHash' | 'passed' | 'failed'> & { file: string };
 

@@ -51,7 +51,11 @@ export interface ConversationActivities {
   /** `head` alone means that the conversation no longer fits the model's context. */
   converse(request: TurnRequest): OnModelQueue<Turn | { head: string }>;
   /** Adds an entry that stands for all before it. */
-  summarise(thread: Thread, step: ModelStep, tokens: number): OnModelQueue<Pick<Turn, 'head' | 'usage'>>;
+  summarise(
+    thread: Thread,
+    step: ModelStep,
+    tokens: number,
+  ): OnModelQueue<Pick<Turn, 'head' | 'usage'>>;
 }
 
 const REPLY_TOKENS = 16_000;

@@ -52,7 +52,13 @@ export interface TemporalConnection {
 
 /** Connects on first use and again after an outage, so it succeeds while Temporal is down. */
 export function connectTemporal(settings: TemporalSettings): TemporalConnection {
-  const { address, namespace, apiKey, tls, callTimeoutMs = TEMPORAL_DEFAULTS.callTimeoutMs } = settings;
+  const {
+    address,
+    namespace,
+    apiKey,
+    tls,
+    callTimeoutMs = TEMPORAL_DEFAULTS.callTimeoutMs,
+  } = settings;
   const connection = Connection.lazy({
     address,
     apiKey,

@@ -55,7 +55,11 @@ const HOW_IT_CLOSED: Record<string, string | undefined> = {
  */
 export function startReconciler(options: ReconcilerOptions): Reconciler {
   const { temporal, orchestrator, store, logger } = options;
-  const { intervalMs = TEMPORAL_DEFAULTS.reconcileMs, graceMs = 3_000, checksPerRound = 3 } = options;
+  const {
+    intervalMs = TEMPORAL_DEFAULTS.reconcileMs,
+    graceMs = 3_000,
+    checksPerRound = 3,
+  } = options;
   const runs = new WorkflowRuns(temporal);
   const stopping = new AbortController();
   /** Tasks that were looked at before, the longest unchecked first. */

@@ -84,13 +84,17 @@ export async function runWorker(options: WorkerOptions): Promise<RunningWorker> 
     activities: options.activities,
     interceptors: { activity: observer ? [interceptorOf(observer)] : [] },
   };
-  const slots = { model: options.maxModelCalls ?? DEFAULTS.maxModelCalls, sandbox: options.maxSandboxSteps ?? 16 };
+  const slots = {
+    model: options.maxModelCalls ?? DEFAULTS.maxModelCalls,
+    sandbox: options.maxSandboxSteps ?? 16,
+  };
   const plans: SdkWorkerOptions[] = [
     {
       ...forTasks,
       taskQueue,
       workflowBundle,
-      maxConcurrentActivityTaskExecutions: options.maxConcurrentActivities ?? DEFAULTS.maxConcurrentActivities,
+      maxConcurrentActivityTaskExecutions:
+        options.maxConcurrentActivities ?? DEFAULTS.maxConcurrentActivities,
       maxCachedWorkflows: options.maxCachedWorkflows ?? DEFAULTS.maxCachedWorkflows,
       // A dead worker's workflows move on after this long.
       stickyQueueScheduleToStartTimeout: '1 second',

@@ -24,7 +24,8 @@ export class CheckoutRoute {
         if (CancellationScope.current().consideredCancelled) throw error;
       });
     const result =
-      warm ?? (await sandboxQueue(summary).runTool({ ...request, isRepeat: hadCheckout, hadCheckout }));
+      warm ??
+      (await sandboxQueue(summary).runTool({ ...request, isRepeat: hadCheckout, hadCheckout }));
     this.workerId = result.workerId;
     return result;
   }

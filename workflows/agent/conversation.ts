@@ -106,7 +106,12 @@ export class Conversation {
         role: 'user',
         text: '',
         mark: 'caller',
-        moreHash: await job.run(mainQueue('read the messages').describeMessages, job.judged, said, attached),
+        moreHash: await job.run(
+          mainQueue('read the messages').describeMessages,
+          job.judged,
+          said,
+          attached,
+        ),
       });
       now.shown.push(...[...said, ...attached.map(({ text }) => text)].map(({ hash }) => hash));
     }
@@ -165,7 +170,12 @@ export class Conversation {
     await this.job.messages.heed(reply);
     this.now.shown.push(reply.textHash);
     const said = [{ hash: reply.textHash }];
-    const moreHash = await this.job.run(mainQueue('read the answer').describeMessages, this.job.judged, said, []);
+    const moreHash = await this.job.run(
+      mainQueue('read the answer').describeMessages,
+      this.job.judged,
+      said,
+      [],
+    );
     return { text: `${REMARKS.asked} ${question}`, moreHash, failed: false, isFromCaller: true };
   }
 
@@ -210,7 +220,12 @@ export class Conversation {
     if (this.hastySummaries === MOST_HASTY_SUMMARIES) throw new Abandoned(TOO_SMALL);
     job.say('compact', 'Summarising the conversation so far.');
     job.meter.reserveCall(job.phase);
-    const { head, usage } = await job.run(modelQueue('compact').summarise, now.thread, this.step, tokens);
+    const { head, usage } = await job.run(
+      modelQueue('compact').summarise,
+      now.thread,
+      this.step,
+      tokens,
+    );
     job.meter.addUsage(job.phase, usage);
     Object.assign(now, { thread: { head, pending: [] }, tokens: 0 });
     this.settled = copyOf(now);

@@ -99,7 +99,11 @@ export class AgentEngine {
   private async triage(): Promise<void> {
     const { job } = this;
     job.meter.reserveCall(job.phase);
-    const { job: kind, usage } = await job.run(modelQueue('triage').triage, job.judged, job.brief.request);
+    const { job: kind, usage } = await job.run(
+      modelQueue('triage').triage,
+      job.judged,
+      job.brief.request,
+    );
     job.meter.addUsage(job.phase, usage);
     // A job that this base cannot have, such as make-pass where nothing fails, was a wrong guess.
     await job.changeKind(kind ?? job.kind).catch((error: unknown) => {

@@ -37,14 +37,18 @@ async function check(task: CheckTask, meter: Meter): Promise<CheckRuling> {
   if (!patch) throw new Error('a check needs a file named *.patch or *.diff.');
 
   await task.status('Reading the repository.', { step: 'prepare' });
-  const repository = await inTime(meter, () => mainQueue('prepare').findBaseOfPatch(request, options));
+  const repository = await inTime(meter, () =>
+    mainQueue('prepare').findBaseOfPatch(request, options),
+  );
   const { builtOn } = repository.base;
   if (builtOn) await task.record(`The base includes the patch of task ${builtOn}.`);
   const sent = { repository, patchHash: patch.hash, requestHash: request.textHash };
   const judge = async (existingTests: PatchToCheck['existingTests']): Promise<CheckRuling> => {
     await task.status('Checking the patch.', { step: STEP });
     const claim = { job, mutationSeconds, independent, budget, existingTests };
-    return inTime(meter, () => sandboxQueue('check the patch').judgeSentPatch({ ...sent, ...claim }));
+    return inTime(meter, () =>
+      sandboxQueue('check the patch').judgeSentPatch({ ...sent, ...claim }),
+    );
   };
 
   const ruling = await judge(existingTests === 'keep' ? 'keep' : 'update');

@@ -19,15 +19,18 @@ export async function checkForReview(job: RepoJob): Promise<void> {
   job.say('check', 'Checking the patch before the review.');
   try {
     if (others.length > 0) throw new Error('a check takes one patch, and several were sent.');
-    const { verdict, text, artifacts, summaryHash } = await job.run(sandboxQueue('check the patch').judgeSentPatch, {
-      repository,
-      patchHash: patch.hash,
-      requestHash: task.request.textHash,
-      existingTests: job.testPolicy,
-      job: kind,
-      mutationSeconds,
-      budget,
-    });
+    const { verdict, text, artifacts, summaryHash } = await job.run(
+      sandboxQueue('check the patch').judgeSentPatch,
+      {
+        repository,
+        patchHash: patch.hash,
+        requestHash: task.request.textHash,
+        existingTests: job.testPolicy,
+        job: kind,
+        mutationSeconds,
+        budget,
+      },
+    );
     for (const artifact of artifacts) {
       task.queue.artifact(artifact);
       // A retry has taken them over as the work of a refinement, and this task has none.

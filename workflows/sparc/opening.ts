@@ -36,7 +36,10 @@ export async function openJob(
 
   // As a retry of itself, the task gets the very snapshot that it had.
   const own = task.resume && { retry: { taskId: task.taskId, phase: first } };
-  const prepared = await mainQueue('prepare').prepareTask(task.request, { ...task.options, ...own });
+  const prepared = await mainQueue('prepare').prepareTask(task.request, {
+    ...task.options,
+    ...own,
+  });
   const job = prepared.repository
     ? new RepoJob(prepared.repository, task, prepared, meter, first)
     : new Job(task, prepared, meter, first);

@@ -58,7 +58,8 @@ export class PhaseLoop {
     if (this.steering.hasChange()) return false;
     // Nobody is asked about work that a message has outdated, and no task fails on it.
     await this.job.messages.heedNew();
-    const isOutdated = this.job.messages.owesWork && (failure || this.job.options.approve.includes(phase));
+    const isOutdated =
+      this.job.messages.owesWork && (failure || this.job.options.approve.includes(phase));
     if (isOutdated) return this.goBackForMessages(phase);
     if (!failure) return this.awaitApproval(phase);
     if (this.job.options.onFailure !== 'pause') throw failure.error;

@@ -65,7 +65,12 @@ export class RepoJob extends Job {
     this.say('survey', `Mapping the repository's ${base.files} files.`);
     const { request, guidance, earlierRequests } = this.brief;
     const said = [request, ...guidance, ...earlierRequests.toReversed()];
-    this.surveyHash = await this.run(mainQueue('map').surveyRepo, this.scene, said, testing.directory);
+    this.surveyHash = await this.run(
+      mainQueue('map').surveyRepo,
+      this.scene,
+      said,
+      testing.directory,
+    );
   }
 
   /** The documents' steps are the same as for any task. */
@@ -94,11 +99,16 @@ export class RepoJob extends Job {
     if (this.base || !this.runsTests || this.isNewProject) return;
     this.say('base', "Getting the repository's tests ready.");
     const { testing } = this.repository;
-    const { plan, dependencies } = await this.run(sandboxQueue('dependencies').planRepoTests, this.judged, testing);
+    const { plan, dependencies } = await this.run(
+      sandboxQueue('dependencies').planRepoTests,
+      this.judged,
+      testing,
+    );
     this.dependencies = dependencies;
     this.project.plan = plan;
     this.say('base', `Running ${plan.command} on the base.`);
-    this.base = await this.run(sandboxQueue('tests on the base').runRepoBase,
+    this.base = await this.run(
+      sandboxQueue('tests on the base').runRepoBase,
       this.judged,
       this.brief.request,
       this.repository.sentTargets,

@@ -54,7 +54,12 @@ export class RepoProof {
     const { job } = this;
     const { request, guidance } = job.brief;
     const said = basis === 'caller-tests' ? undefined : [request, ...guidance];
-    const ruling = await job.run(sandboxQueue('new tests on the base').judgeRepoTests, job.judged, changeHash, said);
+    const ruling = await job.run(
+      sandboxQueue('new tests on the base').judgeRepoTests,
+      job.judged,
+      changeHash,
+      said,
+    );
     this.runsHashes.push(ruling.runsHash);
     if ('problem' in ruling) return ruling.problem.replace(/\.$/, '');
 
@@ -76,7 +81,8 @@ export class RepoProof {
     const { callerTests } = job.prepared;
     if (job.kind !== 'fix' || callerTests.length === 0) return undefined;
     if (callerTests.some(({ name }) => !name.includes('/'))) await job.survey();
-    const { changeHash, paths } = await job.run(mainQueue('place your tests').placeCallerTests,
+    const { changeHash, paths } = await job.run(
+      mainQueue('place your tests').placeCallerTests,
       job.scene,
       callerTests,
     );
@@ -92,7 +98,8 @@ export class RepoProof {
     const checks = this.tests?.plan.checks.map(({ command }) => command);
     if (project.newProject && checks?.length)
       project.newProject = { checks, ...project.newProject };
-    const ruling = await this.job.run(sandboxQueue(summary).judgeRepoChange,
+    const ruling = await this.job.run(
+      sandboxQueue(summary).judgeRepoChange,
       project,
       changeHash,
       label,

@@ -29,7 +29,11 @@ export interface BaseActivities {
     ref: ProjectRef,
     request: PlanRequest,
   ): OnSandboxQueue<{ plan: TestPlan; dependencies: string }>;
-  runRepoBase(ref: ProjectRef, request: TextRef, targetFiles?: string[]): OnSandboxQueue<BaseResult>;
+  runRepoBase(
+    ref: ProjectRef,
+    request: TextRef,
+    targetFiles?: string[],
+  ): OnSandboxQueue<BaseResult>;
 }
 
 export function createBaseActivities(deps: SparcDependencies): BaseActivities {

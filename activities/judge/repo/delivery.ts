@@ -15,7 +15,14 @@ import { testHashesOf } from '../../../src/judge/repository/subject';
 import type { SparcDependencies } from '../../dependencies';
 import type { Repository } from '../../task/repository-intake';
 import { TaskFiles } from '../../task/task-files';
-import { isTested, openChange, policyOf, subjectOf, withRepo, type ProjectRef } from '../../open-repo';
+import {
+  isTested,
+  openChange,
+  policyOf,
+  subjectOf,
+  withRepo,
+  type ProjectRef,
+} from '../../open-repo';
 import type { OnMainQueue, Quick } from '../../queues';
 
 export interface StoredPatch {

@@ -63,7 +63,11 @@ export interface RepoRuling extends Ruling {
 
 export interface GateActivities {
   /** The red gate. It keeps the test part of a change. `request` is given if a model wrote it. */
-  judgeRepoTests(ref: ProjectRef, changeHash: string, request?: TextRef[]): OnSandboxQueue<RedRuling>;
+  judgeRepoTests(
+    ref: ProjectRef,
+    changeHash: string,
+    request?: TextRef[],
+  ): OnSandboxQueue<RedRuling>;
   /** The whole judge, on tests and code together. */
   judgeRepoChange(
     ref: ProjectRef,

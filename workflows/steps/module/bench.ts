@@ -53,14 +53,17 @@ export class Bench {
   }
 
   async run(step: TrialRequest['step'], candidate: number, codeHash: string): Promise<Trial> {
-    const trial = await this.job.run(sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests, {
-      language: this.job.prepared.brief.language,
-      step,
-      candidate,
-      codeHash,
-      suites: this.suites,
-      disputed: this.disputedNames,
-    });
+    const trial = await this.job.run(
+      sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests,
+      {
+        language: this.job.prepared.brief.language,
+        step,
+        candidate,
+        codeHash,
+        suites: this.suites,
+        disputed: this.disputedNames,
+      },
+    );
     this.runsHashes.push(trial.runsHash);
     return trial;
   }
@@ -107,13 +110,7 @@ export class Bench {
 }
 
 /** Tells the caller how a run went. */
-export function report(
-  job: Job,
-  step: string,
-  lead: string,
-  trial: Trial,
-  end = '',
-): void {
+export function report(job: Job, step: string, lead: string, trial: Trial, end = ''): void {
   const { passed, failed } = trial;
   const text = `${lead}: ${passed} passed, ${failed} failed${end}.`;
   job.say(step, text, { tests: { passed, failed } });

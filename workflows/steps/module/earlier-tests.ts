@@ -34,11 +34,7 @@ export async function dropChangedTests(job: Job, bench: Bench, green: Trial): Pr
     const { trimEarlierTests } = sandboxQueue(`${suite.file} on the new code`);
     const hash = await job.run(trimEarlierTests, job.brief.language, green.codeHash, suite);
     if (hash)
-      enforce(
-        job,
-        bench,
-        hash === suite.hash ? suite : await freeze(bench, suite.file, hash),
-      );
+      enforce(job, bench, hash === suite.hash ? suite : await freeze(bench, suite.file, hash));
   }
   return (bench.best = await bench.run('green', green.candidate, green.codeHash));
 }

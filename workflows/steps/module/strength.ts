@@ -52,13 +52,16 @@ async function measure(job: Job, bench: Bench): Promise<void> {
   const { generated, code } = bench;
   if (!generated || !code) return;
   try {
-    bench.strength = await job.run(sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength, {
-      language: job.prepared.brief.language,
-      codeHash: code.sha256,
-      testsHash: generated.hash,
-      disputed: bench.disputedNames,
-      mutationSeconds: job.options.mutationSeconds,
-    });
+    bench.strength = await job.run(
+      sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength,
+      {
+        language: job.prepared.brief.language,
+        codeHash: code.sha256,
+        testsHash: generated.hash,
+        disputed: bench.disputedNames,
+        mutationSeconds: job.options.mutationSeconds,
+      },
+    );
   } catch (error) {
     if (isCancellation(error)) throw error;
     job.notices.add(`The tests' strength was not measured: ${causeOf(error)}`);

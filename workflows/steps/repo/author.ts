@@ -22,7 +22,11 @@ export class RepoAuthor implements Author {
     if (sent) return;
     if (job.kind === 'fix' && job.prepared.model.takesPrefix) {
       // The request's own values are better than a small model's.
-      const examples = await job.run(mainQueue('tests of the examples').draftExampleTests, job.scene, job.brief);
+      const examples = await job.run(
+        mainQueue('tests of the examples').draftExampleTests,
+        job.scene,
+        job.brief,
+      );
       if (examples && !(await proof.red(examples, 'examples'))) return;
     }
     await this.drawTests();
