@@ -2,7 +2,7 @@ import { PermanentError } from '../../src/domain/errors';
 import { attachedPath, isAttachedTest } from '../../src/domain/repo/caller-tests';
 import { nameOf } from '../../src/domain/repo/paths';
 import { isCallerTest } from '../../src/domain/sparc/artifacts';
-import { decodeText } from '../../src/domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../../src/domain/text-decoding';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
 import type { TaskFiles } from './task-files';
 
@@ -36,7 +36,7 @@ export async function readAttachments(
     const isTest = isCallerTest(nameOf(path)) || (changesRepository && isAttachedTest(path));
     const text = decodeText(await files.readBytes(file.hash));
     if (text === undefined) {
-      const cause = `${name} is not UTF-8 or UTF-16 text`;
+      const cause = `${name} is ${NOT_TEXT}`;
       if (isTest) throw new PermanentError(`${cause}. Save it as UTF-8.`);
       found.notices.push(`${cause}, so it was not read.`);
       continue;

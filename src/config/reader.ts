@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { parse } from 'dotenv';
-import { decodeText } from '../domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../domain/text-decoding';
 
 export type Variables = Record<string, string | number | boolean | undefined>;
 
@@ -34,7 +34,7 @@ export function readEnvFile(path: string): Variables {
   }
   const text = decodeText(bytes);
   if (text === undefined)
-    throw new ConfigError(`${path} is not UTF-8 or UTF-16 text. Save it as UTF-8.`);
+    throw new ConfigError(`${path} is ${NOT_TEXT}. Save it as UTF-8.`);
   return Object.fromEntries(
     Object.entries(parse(text)).map(([name, value]) => [name.toUpperCase(), value]),
   );
@@ -161,7 +161,7 @@ export class SettingsReader {
     const path = this.path(name);
     if (path === undefined) return undefined;
     try {
-      return decodeText(readFileSync(path)) ?? this.refuse(name, 'a file of UTF-8 or UTF-16 text');
+      return decodeText(readFileSync(path)) ?? this.refuse(name, 'a file of UTF-8 text');
     } catch (error) {
       return this.refuse(
         name,

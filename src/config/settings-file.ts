@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { parse } from 'dotenv';
-import { decodeText } from '../domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../domain/text-decoding';
 import { ConfigError } from './reader';
 
 /** A whole assignment, whose quoted value may span lines that look like assignments too. */
@@ -37,7 +37,7 @@ export function saveSettings(path: string, changes: Record<string, string>): voi
   const exists = fs.existsSync(path);
   const file = exists ? fs.realpathSync(path) : path;
   const text = exists ? decodeText(fs.readFileSync(file)) : '';
-  if (text === undefined) throw new ConfigError('it is not UTF-8 or UTF-16 text');
+  if (text === undefined) throw new ConfigError(`it is ${NOT_TEXT}`);
   const draft = `${file}.${randomUUID()}`;
   try {
     fs.writeFileSync(draft, withSettings(text, changes), { mode: 0o600, flag: 'wx', flush: true });

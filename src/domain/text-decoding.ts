@@ -1,35 +1,19 @@
-type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+/** Why `decodeText` gave nothing, for a message: "notes.txt is …". */
+export const NOT_TEXT = 'neither UTF-8 text nor UTF-16 with a byte order mark';
 
-// Tabs, line ends, form feeds and the escapes of coloured logs are text; these are not.
-// eslint-disable-next-line no-control-regex
-const BINARY = /[\u0000-\u0006\u000e-\u0019\u001c-\u001f\uffff]/;
+/** The encoding that the byte order mark names. Without one it is UTF-8. */
+export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
+}
 
-function decodeAs(encoding: Encoding, bytes: Uint8Array): string | undefined {
+/** The text without its byte order mark. Undefined for any other bytes: see `NOT_TEXT`. */
+export function decodeText(bytes: Uint8Array): string | undefined {
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    return BINARY.test(text) ? undefined : text;
+    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    // As for git, a NUL means binary data.
+    return text.includes('\0') ? undefined : text;
   } catch {
     return undefined;
   }
-}
-
-// Spaces, digits and Latin letters have a zero high byte, and its place gives the byte order.
-function unmarkedUtf16(bytes: Uint8Array): Encoding | undefined {
-  let even = 0;
-  let odd = 0;
-  for (let index = 0; index + 1 < bytes.length; index += 2) {
-    if (bytes[index] === 0) even++;
-    if (bytes[index + 1] === 0) odd++;
-  }
-  const most = Math.max(even, odd);
-  if (most * 20 < bytes.length || most <= 2 * Math.min(even, odd)) return undefined;
-  return odd > even ? 'utf-16le' : 'utf-16be';
-}
-
-/** Text as editors save it: UTF-8 or UTF-16, with or without a BOM. Otherwise `undefined`. */
-export function decodeText(bytes: Uint8Array): string | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return decodeAs('utf-16le', bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return decodeAs('utf-16be', bytes);
-  const encoding = bytes.includes(0) ? unmarkedUtf16(bytes) : 'utf-8';
-  return encoding && decodeAs(encoding, bytes);
 }

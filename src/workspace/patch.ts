@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PermanentError } from '../domain/errors';
-import { decodeText } from '../domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../domain/text-decoding';
 import { commitTrees } from './commit-tree';
 import { GitError, recordsOf } from './git';
 import { pathProblem, shown } from './paths';
@@ -74,12 +74,8 @@ async function withPatch<Result>(
   settings: RepoSettings,
   work: (git: ScratchGit, text: string) => Promise<Result>,
 ): Promise<Result | undefined> {
-  // Windows PowerShell saves a command's output as UTF-16.
-  const decoded = patch.includes(0) ? decodeText(patch) : undefined;
-  // Latin-1 holds any bytes unchanged.
-  const text = Buffer.from(decoded ?? patch)
-    .toString('latin1')
-    .replace(/^\xef\xbb\xbf/, '');
+  // PowerShell saves a patch as UTF-16. One that is not text stays bytes, which `latin1` holds.
+  const text = Buffer.from(decodeText(patch) ?? patch).toString('latin1');
   if (text.trim() === '') return undefined;
   refuseIncomplete(text);
   let refusal: GitError | undefined;
@@ -93,7 +89,7 @@ async function withPatch<Result>(
   }
   throw new PermanentError(
     refusal?.message.includes('No valid patches')
-      ? 'The patch is not a unified diff. Make it with "git diff --binary".'
+      ? `The patch is ${text.includes('\0') ? NOT_TEXT : 'not a unified diff'}. Make it with "git diff --binary".`
       : `The patch does not apply: ${refusal?.message}.`,
   );
 }

@@ -1,7 +1,7 @@
-import { decodeText } from '../domain/text-decoding';
+import { decodeText, encodingOf } from '../domain/text-decoding';
 import { commonRuns, linesOf } from './common-lines';
 
-type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
+type Encoding = ReturnType<typeof encodingOf> | 'latin1';
 
 /** A file's text with its own line ends, and how to get its bytes back. */
 export interface TextFile {
@@ -16,25 +16,22 @@ interface Line {
 }
 
 const BOM = '\ufeff';
-const UNICODE_FORMS = (['utf8', 'utf16le', 'utf16be'] as const).flatMap((encoding) =>
-  [false, true].map((hasBom) => ({ encoding, hasBom })),
-);
 
-/** Undefined for a binary file. Any other 8-bit encoding passes through Latin-1 unharmed. */
+/**
+ * Undefined for a binary file. A file in any other encoding stays bytes: each is held as one
+ * character, which Node calls `latin1`, so an edit leaves the others as they were.
+ */
 export function decodeFile(bytes: Buffer): TextFile | undefined {
-  const text = decodeText(bytes);
-  if (text !== undefined) {
-    const form = UNICODE_FORMS.find((each) => encodeFile({ text, ...each }).equals(bytes));
-    return form && { text, ...form };
-  }
+  const [text, encoding] = [decodeText(bytes), encodingOf(bytes)];
+  const hasBom = encoding !== 'utf-8' || bytes.toString('utf8', 0, 3) === BOM;
+  if (text !== undefined) return { text, encoding, hasBom };
   if (bytes.includes(0)) return undefined;
-  const latin = decodeText(Buffer.from(bytes.toString('latin1')));
-  return latin === undefined ? undefined : { text: latin, encoding: 'latin1', hasBom: false };
+  return { text: bytes.toString('latin1'), encoding: 'latin1', hasBom: false };
 }
 
 export function encodeFile({ text, encoding, hasBom }: TextFile): Buffer {
   const marked = hasBom ? BOM + text : text;
-  if (encoding === 'utf16be') return Buffer.from(marked, 'utf16le').swap16();
+  if (encoding === 'utf-16be') return Buffer.from(marked, 'utf-16le').swap16();
   return Buffer.from(marked, encoding);
 }
 

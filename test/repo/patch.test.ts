@@ -57,10 +57,10 @@ test.each<[string, string | Buffer, string, string | Buffer]>([
   ['Latin-1', latin1('café\nb\n'), 'café\nü\n', latin1('café\nü\n')],
   ['UTF-16', utf16le('\ufeffé\r\nb\r\n'), 'é\n😀\n', utf16le('\ufeffé\r\n😀\r\n')],
   [
-    'big-endian UTF-16 with no BOM',
-    utf16le('a\nb\n').swap16(),
+    'big-endian UTF-16',
+    utf16le('\ufeffa\nb\n').swap16(),
     'a\nB\n',
-    utf16le('a\nB\n').swap16(),
+    utf16le('\ufeffa\nB\n').swap16(),
   ],
 ])('a change keeps to %s', async (_, before, text, expected) => {
   const { after } = await change({ f: before }, { f: text });

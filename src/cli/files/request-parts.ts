@@ -1,6 +1,6 @@
 import { createReadStream, existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { decodeText } from '../../domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../../domain/text-decoding';
 import type { WirePart } from '../client/wire';
 import { fileProblemOf, UsageError } from '../failures';
 
@@ -62,7 +62,7 @@ async function readTextFrom(source: string): Promise<string> {
   const text = decodeText(await readBytes(source));
   if (text !== undefined) return text;
   throw new UsageError(
-    `Cannot read ${nameOf(source)}: it is not UTF-8 or UTF-16 text. Save it as UTF-8.`,
+    `Cannot read ${nameOf(source)}: it is ${NOT_TEXT}. Save it as UTF-8.`,
   );
 }
 

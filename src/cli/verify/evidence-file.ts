@@ -4,7 +4,7 @@ import { isRepoEvidence, type RepoEvidence } from '../../domain/repo/evidence';
 import { REPO_JOBS } from '../../domain/repo/job';
 import { SUITE_KINDS, VERDICTS } from '../../domain/sparc/evidence';
 import { LANGUAGES } from '../../domain/sparc/language';
-import { decodeText } from '../../domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../../domain/text-decoding';
 import { messageOf, UsageError } from '../failures';
 import { readDelivered } from './delivered-files';
 
@@ -125,8 +125,10 @@ function readJson(folder: string): unknown {
       `evidence.json ${bytes.problem} in "${folder}". Give the --out folder of a task that ran code.`,
     );
   }
+  const text = decodeText(bytes);
+  if (text === undefined) throw new Error(`evidence.json is ${NOT_TEXT}.`);
   try {
-    return JSON.parse(decodeText(bytes) ?? bytes.toString());
+    return JSON.parse(text);
   } catch (error) {
     throw new Error(`evidence.json is not JSON: ${messageOf(error)}`);
   }

@@ -73,7 +73,6 @@ const DOT_ENV = 'PORT=4000\r\n# note\r\nexport sparc_role = api \r\n';
 test.each([
   ['UTF-8 with a BOM', Buffer.from(`\ufeff${DOT_ENV}`)],
   ['UTF-16 with a BOM', Buffer.from(`\ufeff${DOT_ENV}`, 'utf16le')],
-  ['UTF-16 without one', Buffer.from(DOT_ENV, 'utf16le')],
   ['big-endian UTF-16', Buffer.from(`\ufeff${DOT_ENV}`, 'utf16le').swap16()],
 ])('a .env saved as %s loses no setting', (_, bytes) => {
   expect(parse(readEnvFile(saved('encoded.env', bytes)))).toMatchObject({
