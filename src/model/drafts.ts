@@ -2,10 +2,10 @@ import type { Assignment, Brief } from '../domain/ports/author';
 import type { ModelStep } from '../domain/ports/model';
 import { mentions } from '../domain/repo/source-text';
 import { EXTENSIONS } from '../domain/sparc/language';
-import { mendCode, readCode, readProse, readTests, type Target } from './reading';
+import { mendCode, readCode, readProse, readTests, type TestTarget } from './reading';
 import { talkIn } from './reading/candidates';
-import { elisionIn, lostParts, partsOf } from './reading/losses';
-import { noteOf } from './reading/note';
+import { elisionIn, lostParts, namedPartsOf } from './reading/losses';
+import { noteOf } from './reading/reply';
 
 export interface ReadDraft {
   content: string;
@@ -16,14 +16,14 @@ export interface ReadDraft {
 export const CUT_OFF = 'the reply was cut off at the token limit';
 
 /** Whole tests before the cut are still tests. */
-function testsIn(reply: string, cutOff: boolean, target: Target): ReadDraft {
+function testsIn(reply: string, cutOff: boolean, target: TestTarget): ReadDraft {
   const content = readTests(reply, target);
   if (content !== undefined) return { content };
   return { content: reply, problem: cutOff ? CUT_OFF : 'the reply holds no test' };
 }
 
 /** Code before a cut may parse and still lack its end. */
-function codeIn(reply: string, cutOff: boolean, target: Target): ReadDraft {
+function codeIn(reply: string, cutOff: boolean, target: TestTarget): ReadDraft {
   const code = readCode(reply, target);
   const content = code === undefined ? reply : mendCode(code, target);
   if (cutOff) return { content, problem: CUT_OFF };
@@ -62,7 +62,7 @@ export async function lossIn(
   if (elision) return `the reply leaves out part of the file ("${elision}"); give all of it`;
   if (!earlierCode) return undefined;
   const path = `implementation.${EXTENSIONS[language]}`;
-  const [before, after] = [await partsOf(path, earlierCode), await partsOf(path, code)];
+  const [before, after] = [await namedPartsOf(path, earlierCode), await namedPartsOf(path, code)];
   // A module has no other form than the whole file, so what is private stays free to change.
   const isPublic = (name: string): boolean =>
     language === 'python'
@@ -88,7 +88,7 @@ export function readDraft(
   step: ModelStep,
   reply: string,
   { cutOff, inCode }: { cutOff: boolean; inCode: boolean },
-  target: Target,
+  target: TestTarget,
 ): ReadDraft {
   switch (step) {
     case 'red':

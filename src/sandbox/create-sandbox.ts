@@ -16,12 +16,12 @@ import type { Language } from '../domain/sparc/language';
 import { DenoRunner } from './deno/deno-runner';
 import { Spares } from './deno/spares';
 import { passedNames, tryMutants } from './mutation';
-import { Jail } from './python/jail';
+import { PythonJail } from './python/jail';
 import { PythonAnalyser } from './python/python-analyser';
 import { PythonRunner } from './python/python-runner';
 import type { SandboxSettings } from './settings';
 import { Slots } from './slots';
-import type { Analyser, Runner } from './toolchain';
+import type { Analyser, Runner } from './language-tools';
 import { TypeScriptAnalyser } from './typescript/typescript-analyser';
 import { removeStaleRunFolders } from './run-folder';
 
@@ -62,7 +62,7 @@ class SupervisedSandbox implements Sandbox {
     private readonly logger: Logger,
   ) {
     setMaxListeners(0, this.closing.signal);
-    const jail = new Jail(settings, this.closing.signal);
+    const jail = new PythonJail(settings, this.closing.signal);
     const analysisLimits = { ...settings, timeLimitMs: settings.analysisTimeLimitMs };
     this.slots = new Slots(settings.concurrency);
     this.deno = new DenoRunner(settings);

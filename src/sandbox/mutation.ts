@@ -1,5 +1,5 @@
 import type { MutationResult, SurvivingMutant, TestRun } from '../domain/ports/sandbox';
-import type { Mutant } from './toolchain';
+import type { ModuleMutant } from './language-tools';
 
 // A mutant that takes this much longer than the code is taken to loop for ever.
 const SLOWDOWN = 3;
@@ -7,7 +7,7 @@ const SLACK_MS = 400;
 
 export interface MutationJob {
   code: string;
-  mutants: Mutant[];
+  mutants: ModuleMutant[];
   /** The run of the code as it is. */
   baseline: TestRun;
   concurrency: number;
@@ -21,7 +21,7 @@ export async function tryMutants(job: MutationJob): Promise<MutationResult> {
   const mustPass = passedNames(baseline);
   const timeLimitMs = baseline.durationMs * SLOWDOWN + SLACK_MS;
   const queue = spreadOverLines(mutants).values();
-  const survivors: Mutant[] = [];
+  const survivors: ModuleMutant[] = [];
   let killed = 0;
 
   const work = async (): Promise<void> => {
@@ -45,7 +45,7 @@ export function passedNames({ cases }: TestRun): string[] {
 }
 
 /** Each line's first mutant, then each one's second, so that a cut-off sample covers the file. */
-function spreadOverLines(mutants: Mutant[]): Mutant[] {
+function spreadOverLines(mutants: ModuleMutant[]): ModuleMutant[] {
   const seen = new Map<number, number>();
   const ranked = mutants.map((mutant) => {
     const rank = seen.get(mutant.line) ?? 0;
@@ -55,7 +55,7 @@ function spreadOverLines(mutants: Mutant[]): Mutant[] {
   return ranked.sort((a, b) => a.rank - b.rank).map(({ mutant }) => mutant);
 }
 
-function describe(code: string, { line, start, end, replacement }: Mutant): SurvivingMutant {
+function describe(code: string, { line, start, end, replacement }: ModuleMutant): SurvivingMutant {
   const quote = (text: string): string => {
     const flat = text.replace(/\s+/g, ' ').trim();
     return `\`${flat.length > 60 ? `${flat.slice(0, 60)}…` : flat}\``;

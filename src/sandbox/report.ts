@@ -39,7 +39,7 @@ export interface ReportContext {
   scrub(text: string): string;
 }
 
-export interface Report {
+export interface ModuleReport {
   run: TestRun;
   /** What the runner measured beside the tests. */
   data?: unknown;
@@ -49,7 +49,7 @@ export function newReportPrefix(): string {
   return `${MARK}${randomBytes(16).toString('hex')} `;
 }
 
-export function readReport(exit: Exit, context: ReportContext): Report {
+export function readReport(exit: Exit, context: ReportContext): ModuleReport {
   const events = exit.stdout
     .split('\n')
     .slice(0, -1)

@@ -1,4 +1,8 @@
-/** Lets a fixed number of jobs run at once, in the order they came. */
+/**
+ * Lets a fixed number of jobs run at once, in the order they came. An abort takes a waiting job out
+ * of the line, and a running one keeps its slot until it has ended. `p-limit` cannot do the first,
+ * nor `p-queue` the second.
+ */
 export class Slots {
   private readonly waiting = new Set<() => void>();
 

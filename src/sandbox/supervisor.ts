@@ -17,7 +17,7 @@ export interface LateInput {
   timeLimitMs: number;
 }
 
-export interface Command {
+export interface SupervisedCommand {
   argv: string[];
   cwd: string;
   /** The whole environment: nothing is inherited. */
@@ -53,7 +53,7 @@ exit "$status"`;
 
 /** Runs a command within the limits. Rejects only on abort, or if nothing could be started. */
 export async function supervise(
-  { argv, cwd, env, input, memoryPollMs = MEMORY_POLL_MS }: Command,
+  { argv, cwd, env, input, memoryPollMs = MEMORY_POLL_MS }: SupervisedCommand,
   limits: Limits,
   signal: AbortSignal,
 ): Promise<Exit> {

@@ -14,7 +14,7 @@ function unlessGone<T>(read: () => T, otherwise: T): T {
   }
 }
 
-export interface Usage {
+export interface ResourceUse {
   /** Resident memory. */
   megabytes: number;
   processes: number;
@@ -46,7 +46,7 @@ async function kilobytesInGroup(leader: number): Promise<number[]> {
 }
 
 /** Of the leader of a process group and all that it started. Counting stops past `mostProcesses`. */
-export async function usageOf(leader: number, mostProcesses: number): Promise<Usage> {
+export async function usageOf(leader: number, mostProcesses: number): Promise<ResourceUse> {
   const measure = process.platform === 'linux' ? kilobytesInTree : kilobytesInGroup;
   const sizes = await measure(leader, mostProcesses);
   return { megabytes: sum(sizes) / 1024, processes: sizes.length };

@@ -42,7 +42,8 @@ function instructionsFor(piece: Buffer, before: Buffer): Buffer[] {
 
 /**
  * A binary hunk as git reads it, with no reverse half. A piece of the new file that stands in the
- * old one is named by its place there, so the patch does not hold it.
+ * old one is named by its place there, so the patch does not hold it. `git diff --binary` cannot
+ * write this: its reverse half holds the old lines, and it decides by size what to spell out.
  */
 export function binaryHunk(before: Buffer, pieces: Buffer[]): string {
   const size = pieces.reduce((sum, { length }) => sum + length, 0);

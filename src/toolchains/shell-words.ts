@@ -33,7 +33,11 @@ function unquote(raw: string): string {
   );
 }
 
-/** Splits a line of shell at `&&` and `;`. Pipes and redirections stay in a command, as words. */
+/**
+ * Splits a line of shell at `&&` and `;`. Pipes and redirections stay in a command, as words.
+ * `shell-quote` cannot do this: it expands variables and forgets how a word was written, while
+ * these words go back to a shell.
+ */
 export function splitCommands(line: string): ShellCommand[] {
   if (line.length > LONGEST_LINE) {
     throw new PermanentError(`A test command may have at most ${LONGEST_LINE} characters.`);

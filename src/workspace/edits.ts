@@ -4,7 +4,7 @@ import { PermanentError } from '../domain/errors';
 import type { TextEdits } from '../domain/ports/repo';
 import { foldersOf, pathProblem, shown } from './paths';
 import { MIB } from './settings';
-import { decodeFile, encodeFile, rewrite, usualEnding, withLineEnds } from './text-file';
+import { decodeFile, encodeFile, keepingLineEnds, usualEnding, withLineEnds } from './text-file';
 import { byPath, type Edits, type Entry, type Tree } from './tree';
 
 const NEIGHBOURS_ASKED = 9;
@@ -52,7 +52,7 @@ function changedBytes(path: string, { kind, bytes }: Entry, text: string): Buffe
   if (kind === 'symlink') throw refusal(path, 'it is a link. Change the file that it leads to');
   const file = decodeFile(bytes);
   if (!file) throw refusal(path, 'it is a binary file');
-  const edited = { ...file, text: rewrite(file.text, text.replace(/\p{Cs}/gu, '\ufffd')) };
+  const edited = { ...file, text: keepingLineEnds(file.text, text.replace(/\p{Cs}/gu, '\ufffd')) };
   const stranger = file.encoding === 'latin1' && /[^\0-\xff]/u.exec(edited.text)?.[0];
   if (stranger) throw refusal(path, `it is in Latin-1, which has no "${stranger}". Use an escape`);
   return encodeFile(edited);

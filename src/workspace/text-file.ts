@@ -47,7 +47,7 @@ export function usualEnding(text: string): '\n' | '\r\n' {
 }
 
 /** `wanted` in the manner of `original`: a kept line keeps its end, and a new one takes its neighbour's. */
-export function rewrite(original: string, wanted: string): string {
+export function keepingLineEnds(original: string, wanted: string): string {
   const before = split(original);
   const after = split(
     wanted.startsWith(BOM) && !original.startsWith(BOM) ? wanted.slice(1) : wanted,

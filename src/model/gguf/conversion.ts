@@ -1,8 +1,8 @@
 import { rename, rm } from 'node:fs/promises';
 import { Worker } from 'node:worker_threads';
 import { PermanentError } from '../../domain/errors';
-import { abortable } from '../abortable';
-import type { Job } from '../hub/download';
+import { abortable } from '../../domain/abortable';
+import type { DownloadCall } from '../hub/download';
 import type { ConversionOrder } from './convert-thread';
 
 export const DESCRIPTION_FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json'];
@@ -12,12 +12,12 @@ export const WEIGHTS_FILE = 'model.safetensors';
 export const CONVERSION_VERSION = 1;
 
 /** Refuses an untested layout from its small files, before any weights are downloaded. */
-export function checkLayout(folder: string, job: Job): Promise<void> {
+export function checkLayout(folder: string, job: DownloadCall): Promise<void> {
   return runThread({ folder }, job);
 }
 
 /** Converts off the event loop. `target` exists only once it is whole. The caller holds the lock. */
-export async function convertFolder(folder: string, target: string, job: Job): Promise<void> {
+export async function convertFolder(folder: string, target: string, job: DownloadCall): Promise<void> {
   const part = `${target}.part`;
   try {
     await runThread({ folder, target: part }, job);
@@ -27,7 +27,7 @@ export async function convertFolder(folder: string, target: string, job: Job): P
   }
 }
 
-async function runThread(order: ConversionOrder, job: Job): Promise<void> {
+async function runThread(order: ConversionOrder, job: DownloadCall): Promise<void> {
   const thread = new Worker(require.resolve('#dist/src/model/gguf/convert-thread.js'), {
     workerData: order,
     execArgv: [],

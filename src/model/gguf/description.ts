@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { codeOf } from '../failure';
-import { unsupported } from './unsupported';
+import { notConvertible } from './unsupported';
 
 const size = z.int().positive();
 const id = z.int().nonnegative();
@@ -71,10 +71,10 @@ function readJson<T>(folder: string, file: string, schema: z.ZodType<T>): T {
   try {
     json = JSON.parse(readFileSync(join(folder, file), 'utf8').trim());
   } catch (error) {
-    throw unsupported(codeOf(error) === 'ENOENT' ? `it has no ${file}` : `${file} is unreadable`);
+    throw notConvertible(codeOf(error) === 'ENOENT' ? `it has no ${file}` : `${file} is unreadable`);
   }
   const result = schema.safeParse(json);
   if (result.success) return result.data;
   const field = result.error.issues[0]?.path.join('.');
-  throw unsupported(`"${field}" in ${file} differs from SmolLM2's layout, the only one tested`);
+  throw notConvertible(`"${field}" in ${file} differs from SmolLM2's layout, the only one tested`);
 }

@@ -8,7 +8,7 @@ import type { ModelDescription } from './description';
 import type { PlannedTensor } from './llama-tensors';
 import { packedBytes } from './quantize';
 import { valueCount } from './safetensors';
-import { unsupported } from './unsupported';
+import { notConvertible } from './unsupported';
 
 interface Entry {
   value: MetadataValue;
@@ -78,7 +78,7 @@ function tokenizerEntries({
   const tokens = Array.from({ length: config.vocab_size }, (_, id) => `[PAD${id}]`);
   const types = tokens.map(() => TOKEN_TYPE.unused);
   const place = (id: number, token: string, type: number): void => {
-    if (id >= tokens.length) throw unsupported('its tokenizer has more tokens than the model');
+    if (id >= tokens.length) throw notConvertible('its tokenizer has more tokens than the model');
     tokens[id] = token;
     types[id] = type;
   };

@@ -1,7 +1,7 @@
 import type { LlamaConfig } from './description';
 import { F32, Q4_K, Q8_0, type TensorType } from './quantize';
 import type { StoredTensor } from './safetensors';
-import { unsupported } from './unsupported';
+import { notConvertible } from './unsupported';
 
 export interface PlannedTensor extends StoredTensor {
   name: string;
@@ -17,13 +17,13 @@ export function planTensors(
 ): PlannedTensor[] {
   const { hidden_size: width, intermediate_size: inner } = config;
   const headRows = width / config.num_attention_heads;
-  if (headRows % 2 !== 0) throw unsupported('its attention heads have an untested size');
+  if (headRows % 2 !== 0) throw notConvertible('its attention heads have an untested size');
   const keyRows = headRows * config.num_key_value_heads;
 
   const plan = (source: string, name: string, shape: number[]): PlannedTensor => {
     const tensor = stored.get(`model.${source}.weight`);
     if (tensor?.shape.join() !== shape.join()) {
-      throw unsupported(`its tensor ${source} is missing or does not match config.json`);
+      throw notConvertible(`its tensor ${source} is missing or does not match config.json`);
     }
     return { ...tensor, name: `${name}.weight`, type: typeFor(shape) };
   };
@@ -48,7 +48,7 @@ export function planTensors(
       inLayer('mlp.down_proj', 'ffn_down', [width, inner]),
     );
   }
-  if (tensors.length !== stored.size) throw unsupported('it has tensors of an untested kind');
+  if (tensors.length !== stored.size) throw notConvertible('it has tensors of an untested kind');
   return tensors;
 }
 

@@ -1,7 +1,7 @@
 import { fstatSync, readSync } from 'node:fs';
 import { z } from 'zod';
 import { PermanentError } from '../../domain/errors';
-import { unsupported } from './unsupported';
+import { notConvertible } from './unsupported';
 
 export interface StoredTensor {
   shape: number[];
@@ -27,7 +27,7 @@ export function readTensorIndex(fd: number): Map<string, StoredTensor> {
   if (headerBytes > Math.min(MAX_HEADER_BYTES, fileBytes)) throw damaged();
   const tensors = new Map<string, StoredTensor>();
   for (const [name, entry] of Object.entries(parseIndex(read(fd, 8, headerBytes)))) {
-    if (entry.dtype !== 'BF16') throw unsupported(`its weights are ${entry.dtype}, not BF16`);
+    if (entry.dtype !== 'BF16') throw notConvertible(`its weights are ${entry.dtype}, not BF16`);
     const [start, end] = entry.data_offsets;
     if (end - start !== valueCount(entry.shape) * 2) throw damaged();
     if (8 + headerBytes + end > fileBytes) throw damaged();

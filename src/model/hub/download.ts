@@ -8,7 +8,7 @@ import type { ProgressListener } from '../../domain/ports/health';
 import { isClassified, messageOf } from '../failure';
 import { type Hub, type HubFile, type HubResponse, requestHubFile } from './hub-request';
 
-export interface Job {
+export interface DownloadCall {
   signal: AbortSignal;
   onProgress: ProgressListener;
 }
@@ -21,8 +21,11 @@ const LOCAL_CALLS = new Set(['open', 'write', 'fsync', 'rename', 'mkdir']);
 /**
  * Downloads a file to `path`, which exists only once it is whole and checked. It goes on from
  * what an earlier attempt left. The caller holds the lock.
+ *
+ * No library does this: `@huggingface/hub` needs a POST that a read-only mirror refuses, and
+ * `ipull` checks no hash and ignores `HTTPS_PROXY`.
  */
-export async function download(hub: Hub, target: HubFile, path: string, job: Job): Promise<void> {
+export async function download(hub: Hub, target: HubFile, path: string, job: DownloadCall): Promise<void> {
   if (existsSync(path)) return;
   await mkdir(dirname(path), { recursive: true });
   const part = `${path}.part`;
@@ -54,7 +57,7 @@ async function fetchRest(
   hub: Hub,
   target: HubFile,
   part: string,
-  job: Job,
+  job: DownloadCall,
 ): Promise<string | undefined> {
   const held = await sizeOf(part);
   const response = await requestHubFile(hub, target, held, job.signal);

@@ -10,7 +10,7 @@ import type {
   ModelReply,
   ModelRequest,
 } from '../../domain/ports/model';
-import { abortable } from '../abortable';
+import { abortable } from '../../domain/abortable';
 import { isClassified, messageOf } from '../failure';
 import type { LocalName } from '../model-name';
 import type { ModelSettings } from '../settings';

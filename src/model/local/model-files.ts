@@ -11,8 +11,8 @@ import {
   DESCRIPTION_FILES,
   WEIGHTS_FILE,
 } from '../gguf/conversion';
-import { unsupported } from '../gguf/unsupported';
-import { download, type Job } from '../hub/download';
+import { notConvertible } from '../gguf/unsupported';
+import { download, type DownloadCall } from '../hub/download';
 import { type Hub, HubRefusal, requestHubFile } from '../hub/hub-request';
 import { makeOnce } from '../hub/make-once';
 import { formatModelName, type LocalName } from '../model-name';
@@ -74,7 +74,7 @@ export class ModelFiles {
   }
 
   /** Downloads and converts what is missing. */
-  async obtain(job: Job): Promise<ModelFile> {
+  async obtain(job: DownloadCall): Promise<ModelFile> {
     const name = this.nameInUse();
     if (name === STAND_IN) {
       job.onProgress({
@@ -114,7 +114,7 @@ export class ModelFiles {
     );
   }
 
-  private async make(name: LocalName, path: string, job: Job): Promise<void> {
+  private async make(name: LocalName, path: string, job: DownloadCall): Promise<void> {
     if (name.kind === 'path') return convertFolder(absolute(name.path), path, job);
     if (name.kind === 'hub-gguf') {
       await download(this.hub, name, path, job);
@@ -123,7 +123,7 @@ export class ModelFiles {
       throw new PermanentError(`The hub's ${name.file} is not a GGUF file. Check HF_ENDPOINT.`);
     }
     const source = join(this.folder, name.repo, 'source');
-    const get = (file: string, fileJob: Job): Promise<void> =>
+    const get = (file: string, fileJob: DownloadCall): Promise<void> =>
       download(this.hub, { repo: name.repo, file }, join(source, file), fileJob);
     try {
       for (const file of DESCRIPTION_FILES)
@@ -138,7 +138,7 @@ export class ModelFiles {
     }
     await get(WEIGHTS_FILE, job).catch((error: unknown) => {
       const isAbsent = error instanceof HubRefusal && error.status === 404;
-      throw isAbsent ? unsupported(`it has no ${WEIGHTS_FILE}`) : error;
+      throw isAbsent ? notConvertible(`it has no ${WEIGHTS_FILE}`) : error;
     });
     await convertFolder(source, path, job).catch(async (error: unknown) => {
       if (error instanceof PermanentError) await rm(source, { recursive: true });
@@ -153,7 +153,7 @@ async function fingerprint(folder: string): Promise<string> {
   const marks = [folder];
   for (const file of [...DESCRIPTION_FILES, WEIGHTS_FILE]) {
     const found = await stat(join(folder, file)).catch(() => undefined);
-    if (!found) throw unsupported(`${folder} has no ${file}`);
+    if (!found) throw notConvertible(`${folder} has no ${file}`);
     marks.push(`${found.size}:${found.mtimeMs}`);
   }
   return shortHash(marks.join('\n'));

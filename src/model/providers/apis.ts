@@ -1,23 +1,9 @@
-import type {
-  LanguageModelV3,
-  LanguageModelV3CallOptions,
-  LanguageModelV3Prompt,
-} from '@ai-sdk/provider';
+import type { LanguageModelV3Prompt } from '@ai-sdk/provider';
 import type { Endpoint } from './endpoint';
 import { ollamaChat } from './ollama';
+import type { ApiCall, ReplyStream } from './turn';
 
 export type Api = 'messages' | 'responses' | 'chat' | 'gemini' | 'ollama';
-
-export interface ApiCall {
-  endpoint: Endpoint;
-  fetch: typeof fetch;
-  options: LanguageModelV3CallOptions;
-  /** Calls with one key share the start of their prompts. Absent where no call will follow. */
-  cacheKey?: string;
-  contextTokens: number;
-}
-
-export type ReplyStream = Awaited<ReturnType<LanguageModelV3['doStream']>>;
 
 const EPHEMERAL = { type: 'ephemeral' };
 const CLAUDE_BEFORE_ADAPTIVE_THINKING = /^claude-([23]|[a-z]+-4(-[0-5])?(-\d{8})?$)/;

@@ -11,7 +11,7 @@ import type {
   ModelRequest,
   ModelUsage,
 } from '../../domain/ports/model';
-import { abortable } from '../abortable';
+import { abortable } from '../../domain/abortable';
 import { messageOf } from '../failure';
 import { formatModelName, type HostedName } from '../model-name';
 import type { ModelSettings } from '../settings';
@@ -22,10 +22,10 @@ import { type Listing, readListing } from './listing';
 import { ModelServer } from './model-server';
 import { overlongPrompt } from './provider-failure';
 import { ToolProbe } from './tool-probe';
-import { type Answer, likelyPromptTokens, mostPromptTokens, type Turn } from './turn';
+import { type Answer, likelyPromptTokens, mostPromptTokens, type HostedRequest } from './turn';
 
 // A reasoning model, or a server that is loading its model, may be silent for minutes.
-const DEFAULT_STALL_MS = 300_000;
+export const DEFAULT_STALL_MS = 300_000;
 const GUESSED_CONTEXT = 8192;
 const REASONING_TOKENS = 16_000;
 const SHORTEST_REPLY = 256;
@@ -66,7 +66,7 @@ export class HostedModel implements Model {
   /** `maxTokens` is meant for the reply, but providers count a model's reasoning against it. */
   async generate(request: ModelRequest, call: ModelCall = {}): Promise<ModelReply> {
     const started = performance.now();
-    const turn: Turn = {
+    const turn: HostedRequest = {
       ...request,
       tools: [],
       messages: [{ role: 'user', text: request.prompt }],
@@ -167,7 +167,7 @@ export class HostedModel implements Model {
     return { endpoint, profile, server, probe: new ToolProbe(endpoint, settings.cacheDir) };
   }
 
-  private async ask(turn: Turn, withRoomToThink: boolean, call: ModelCall): Promise<Answer> {
+  private async ask(turn: HostedRequest, withRoomToThink: boolean, call: ModelCall): Promise<Answer> {
     const { endpoint, profile, server } = await this.ready();
     const signal = AbortSignal.any([this.closing.signal, ...(call.signal ? [call.signal] : [])]);
     signal.throwIfAborted();
@@ -191,14 +191,14 @@ export class HostedModel implements Model {
   }
 }
 
-function refuseIfFarTooLong(turn: Turn, contextTokens: number): void {
+function refuseIfFarTooLong(turn: HostedRequest, contextTokens: number): void {
   const tokens = likelyPromptTokens(turn);
   if (tokens <= contextTokens * OVERLONG_MARGIN) return;
   throw overlongPrompt(`about ${tokens} tokens, for a context of ${contextTokens}`);
 }
 
 /** Other servers refuse what does not fit. An older Ollama drops the prompt's start instead. */
-function mostReplyTokens(turn: Turn, { provider }: Endpoint, profile: ModelProfile): number {
+function mostReplyTokens(turn: HostedRequest, { provider }: Endpoint, profile: ModelProfile): number {
   const { contextTokens, contextIsGuessed } = profile;
   if (contextIsGuessed) return Infinity;
   if (provider !== 'ollama') {

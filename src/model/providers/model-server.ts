@@ -7,8 +7,8 @@ import type { Endpoint } from './endpoint';
 import { classifyFailure, cluesIn, statusOf } from './provider-failure';
 import { RefusedFields } from './refused-fields';
 import { lowerLimit } from './reply-limit';
-import { streamReply } from './stream-reply';
-import type { Answer, Turn } from './turn';
+import { streamModelReply } from './stream-reply';
+import type { Answer, HostedRequest } from './turn';
 
 const NO_SUCH_ROUTE = [404, 405, 501];
 const NEEDS_RESPONSES = /only supported in v1\/responses|use \/v1\/responses/i;
@@ -29,7 +29,7 @@ export class ModelServer {
     private readonly logger: Logger,
   ) {}
 
-  async ask(turn: Turn, contextTokens: number, call: ModelCall): Promise<Answer> {
+  async ask(turn: HostedRequest, contextTokens: number, call: ModelCall): Promise<Answer> {
     try {
       return await this.askAnyApi(turn, contextTokens, call);
     } catch (error) {
@@ -38,7 +38,7 @@ export class ModelServer {
     }
   }
 
-  private async askAnyApi(turn: Turn, contextTokens: number, call: ModelCall): Promise<Answer> {
+  private async askAnyApi(turn: HostedRequest, contextTokens: number, call: ModelCall): Promise<Answer> {
     const apis = this.onlyApi ? [this.onlyApi] : apisOf(this.endpoint, turn.tools.length > 0);
     const misses: unknown[] = [];
     for (const api of apis) {
@@ -58,7 +58,7 @@ export class ModelServer {
 
   private async askUntilTaken(
     api: Api,
-    turn: Turn,
+    turn: HostedRequest,
     contextTokens: number,
     call: ModelCall,
   ): Promise<Answer> {
@@ -69,7 +69,7 @@ export class ModelServer {
     for (let maxTokens = Math.min(turn.maxTokens, this.replyCap); ;) {
       const known = this.refused.count;
       try {
-        return await streamReply(line, { ...turn, maxTokens }, call);
+        return await streamModelReply(line, { ...turn, maxTokens }, call);
       } catch (error) {
         const lower = lowerLimit(error, maxTokens);
         if (lower) maxTokens = lower.tokens;

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { LanguageModelV3Message, LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { ApiCall, ReplyStream } from './apis';
 import { type Endpoint, keyHeaders } from './endpoint';
 import { httpFailure } from './provider-failure';
+import type { ApiCall, ReplyStream } from './turn';
 
 /** The answer of `/api/show`. */
 export interface OllamaModel {

@@ -7,7 +7,7 @@ import type {
   SharedV3ProviderMetadata,
 } from '@ai-sdk/provider';
 import type { AssistantMessage, ToolCall, ToolResult } from '../../domain/ports/model';
-import type { Turn } from './turn';
+import type { HostedRequest } from './turn';
 
 /** A piece of a reply. Providers sign the pieces, and want them back in their order. */
 export type Block = { metadata?: SharedV3ProviderMetadata } & (
@@ -25,7 +25,7 @@ export type Reasoning = {
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
 /** The conversation as the provider SDKs take it. The same message always gives the same bytes. */
-export function sdkPrompt({ system, messages }: Turn, model: string): LanguageModelV3Prompt {
+export function sdkPrompt({ system, messages }: HostedRequest, model: string): LanguageModelV3Prompt {
   const prompt: LanguageModelV3Prompt = system
     ? [{ role: 'system', content: sendable(system) }]
     : [];

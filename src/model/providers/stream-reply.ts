@@ -13,7 +13,7 @@ import type { Endpoint } from './endpoint';
 import { cluesIn } from './provider-failure';
 import { ReplyParts } from './reply-parts';
 import { sdkPrompt } from './sdk-prompt';
-import { type Answer, estimateTokens, likelyPromptTokens, type Turn } from './turn';
+import { type Answer, estimateTokens, likelyPromptTokens, type HostedRequest } from './turn';
 
 export interface Line {
   endpoint: Endpoint;
@@ -32,7 +32,7 @@ const CUT_OFF = /^(length|model_length|max_(output_)?tokens|model_context_window
 const MALFORMED_CALL = /MALFORMED_FUNCTION_CALL|tool_use_failed|error parsing tool call/;
 
 /** Makes one HTTP call. Throws the provider's failure as it came. */
-export async function streamReply(line: Line, turn: Turn, call: ModelCall): Promise<Answer> {
+export async function streamModelReply(line: Line, turn: HostedRequest, call: ModelCall): Promise<Answer> {
   const { endpoint, contextTokens, stallMs } = line;
   const hangUp = new AbortController();
   const signal = AbortSignal.any([hangUp.signal, ...(call.signal ? [call.signal] : [])]);
@@ -78,7 +78,7 @@ export async function streamReply(line: Line, turn: Turn, call: ModelCall): Prom
   }
 }
 
-function optionsOf(turn: Turn, model: string): LanguageModelV3CallOptions {
+function optionsOf(turn: HostedRequest, model: string): LanguageModelV3CallOptions {
   const tools = turn.tools.map(({ name, description, parameters }) => ({
     type: 'function' as const,
     name,
@@ -122,7 +122,7 @@ function isCutOff({ unified, raw }: LanguageModelV3FinishReason): boolean {
 function answerOf(
   parts: ReplyParts,
   model: string,
-  turn: Turn,
+  turn: HostedRequest,
   cutOff: boolean,
   usage: LanguageModelV3Usage | undefined,
 ): Answer {

@@ -2,7 +2,7 @@ import { asFile, withUnixLines } from './edits';
 import { segmentsOf, withoutReasoning, type Segment } from './reply';
 import type { Outline, Syntax } from './syntax';
 
-export interface Candidate extends Outline {
+export interface CodeBlock extends Outline {
   code: string;
   fenced: boolean;
 }
@@ -21,12 +21,12 @@ function dedented(lines: string[]): string {
   return (isShared ? lines.map((line) => line.slice(indent.length)) : lines).join('\n').trimStart();
 }
 
-function piecesOf({ text, fenced, label }: Segment, syntax: Syntax): Candidate[] {
-  const read = (lines: string[]): Candidate => {
+function piecesOf({ text, fenced, label }: Segment, syntax: Syntax): CodeBlock[] {
+  const read = (lines: string[]): CodeBlock => {
     const code = asFile(dedented(lines));
     return { ...syntax.outline(code), code, fenced };
   };
-  const pieces: Candidate[] = [];
+  const pieces: CodeBlock[] = [];
   let lines = asFile(text.trimEnd().replace(END_TOKEN, '')).split('\n');
   if (fenced) {
     const whole = read(lines);
@@ -54,7 +54,7 @@ function fileAroundFences(
   text: string,
   segments: Segment[],
   syntax: Syntax,
-): Candidate | undefined {
+): CodeBlock | undefined {
   const fences = [...text.matchAll(/^ {0,3}```.*\n?/gm)];
   const [opening] = fences;
   const first = segments.find(({ fenced }) => fenced);
@@ -84,7 +84,7 @@ export function talkIn(reply: string, code: string): string[] {
 }
 
 /** Every stretch of a reply that may be a source file, in order. */
-export function candidatesOf(reply: string, syntax: Syntax): Candidate[] {
+export function candidatesOf(reply: string, syntax: Syntax): CodeBlock[] {
   // A bare file is taken whole, since its strings may hold what looks like a fence or a tag.
   const code = asFile(withUnixLines(reply));
   if (!/^[\s[<]/.test(code)) {
@@ -99,10 +99,10 @@ export function candidatesOf(reply: string, syntax: Syntax): Candidate[] {
 
 /** The candidate with the highest scores, earlier scores counting most; of equals, the last. */
 export function best(
-  candidates: readonly Candidate[],
-  scoresOf: (candidate: Candidate) => (number | boolean)[],
-): Candidate | undefined {
-  let top: { candidate: Candidate; scores: number[] } | undefined;
+  candidates: readonly CodeBlock[],
+  scoresOf: (candidate: CodeBlock) => (number | boolean)[],
+): CodeBlock | undefined {
+  let top: { candidate: CodeBlock; scores: number[] } | undefined;
   for (const candidate of candidates) {
     const scores = scoresOf(candidate).map(Number);
     const lead = scores.map((score, index) => score - (top?.scores[index] ?? score)).find(Boolean);

@@ -1,7 +1,7 @@
-import { readArguments, readValue, type Scope } from './literals';
-import type { CallCheck } from './syntax';
+import type { CallCheck } from '../../domain/ports/author';
+import { readArguments, readValue, type LiteralContext } from './literals';
 
-export interface TestScope extends Scope {
+export interface TestScope extends LiteralContext {
   /** The implementation's own name for a callee, or `undefined` when it is not from there. */
   calleeOf: (written: string) => string | undefined;
 }
@@ -17,7 +17,7 @@ function checkInOrder(actual: string, expected: string, scope: TestScope): CallC
 }
 
 /** The check that two sides of an equality make, if one is a literal call and one a literal. */
-export function checksOf(left: string, right: string, scope: TestScope): CallCheck[] {
+export function equalityChecks(left: string, right: string, scope: TestScope): CallCheck[] {
   const [a, b] = [left.trim(), right.trim()];
   return [...checkInOrder(a, b, scope), ...checkInOrder(b, a, scope)];
 }

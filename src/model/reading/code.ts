@@ -1,10 +1,10 @@
-import { best, candidatesOf, type Candidate } from './candidates';
+import { best, candidatesOf, type CodeBlock } from './candidates';
 import { rewrite } from './edits';
-import type { Target } from './syntax';
+import type { TestTarget } from './syntax';
 import { syntaxOf } from './syntax-of';
 
 // A model that explains as it goes spreads one module over several fences.
-function withMissingParts(main: Candidate, all: Candidate[], names: readonly string[]): string {
+function withMissingParts(main: CodeBlock, all: CodeBlock[], names: readonly string[]): string {
   const declared = new Set(main.declared);
   const mentioned = new Set(main.code.match(/(?<![\w$.])[\w$]+/g));
   const parts = new Set([main]);
@@ -24,9 +24,9 @@ function withMissingParts(main: Candidate, all: Candidate[], names: readonly str
 }
 
 /** The module in a reply, or `undefined` when nothing in it declares any of `names`. */
-export function readCode(reply: string, { language, names }: Target): string | undefined {
+export function readCode(reply: string, { language, names }: TestTarget): string | undefined {
   const all = candidatesOf(reply, syntaxOf(language));
-  const coverage = ({ declared, callables, hasTests }: Candidate): number => {
+  const coverage = ({ declared, callables, hasTests }: CodeBlock): number => {
     if (names.length === 0) return hasTests ? 0 : callables.length + Math.min(declared.length, 0.5);
     const found = names.filter((name) => declared.includes(name)).length;
     return found || Number(names.length === 1 && declared.includes('default')) / 2;
@@ -43,6 +43,6 @@ export function readCode(reply: string, { language, names }: Target): string | u
 }
 
 /** Makes code a module that exports `names` and prints no usage examples when imported. */
-export function mendCode(code: string, { language, names }: Target): string {
+export function mendCode(code: string, { language, names }: TestTarget): string {
   return rewrite(code, (clean) => syntaxOf(language).mendCode(clean, names));
 }

@@ -8,7 +8,7 @@ import {
   textBefore,
   VERB,
 } from './example-wording';
-import { readArguments, readValue, type Scope } from './literals';
+import { readArguments, readValue, type LiteralContext } from './literals';
 import { requestedFunctions, type RequestedFunction } from './requested-functions';
 import type { Example } from './syntax';
 
@@ -42,7 +42,7 @@ const OTHER_OUTPUT =
 const MOST_ARGUMENTS = 12;
 const MOST_FUNCTIONS = 20;
 
-function argumentsAt(text: string, start: number, scope: Scope): [Argument[], end: number] {
+function argumentsAt(text: string, start: number, scope: LiteralContext): [Argument[], end: number] {
   const list: Argument[] = [];
   let end = start;
   let next: number | undefined = start;
@@ -80,7 +80,7 @@ function suits(type: string | undefined, source: string): boolean {
 }
 
 /** A value alone on the next line is more of the same output. */
-function goesOn(text: string, end: number, scope: Scope): boolean {
+function goesOn(text: string, end: number, scope: LiteralContext): boolean {
   const nextLine = endOf(NEXT_LINE, text, end);
   const more = nextLine === undefined ? undefined : readValue(text, nextLine, scope);
   return more !== undefined && endOf(LINE_END, text, more.end) !== undefined;
@@ -90,7 +90,7 @@ function exampleAt(
   text: string,
   { 0: opening, 1: conjunction, index }: RegExpExecArray,
   functions: RequestedFunction[],
-  scope: Scope,
+  scope: LiteralContext,
 ): Example[] {
   const before = textBefore(text, index);
   if (conjunction && !SENTENCE_START.test(before)) return [];
@@ -118,7 +118,7 @@ function exampleAt(
  * Examples that name no call: "Input: 2, 3 Output: 5", and "For a = 2, b = 3 the result is 5".
  * One counts only if its arguments fit exactly one function of the request.
  */
-export function describedExamples(text: string, scope: Scope): Example[] {
+export function describedExamples(text: string, scope: LiteralContext): Example[] {
   if (OTHER_OUTPUT.test(text)) return [];
   const functions = requestedFunctions(text);
   if (functions.length > MOST_FUNCTIONS) return [];

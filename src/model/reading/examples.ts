@@ -1,3 +1,4 @@
+import type { CallCheck } from '../../domain/ports/author';
 import type { Language } from '../../domain/sparc/language';
 import { calleesOf } from './checks';
 import { describedExamples } from './described-examples';
@@ -12,9 +13,9 @@ import {
   textBefore,
   VERB,
 } from './example-wording';
-import { readArguments, readValue, type Scope } from './literals';
+import { readArguments, readValue, type LiteralContext } from './literals';
 import { asyncFunctions, BUILT_IN } from './requested-functions';
-import type { CallCheck, Example } from './syntax';
+import type { Example } from './syntax';
 import { syntaxOf } from './syntax-of';
 
 const CALL = /(?<![\w$.])[A-Za-z_$][\w$]*(?=\()/g;
@@ -30,7 +31,7 @@ const HAS_OBJECTS = /\b(?:objects?|class|interface)\b/i;
 
 const nameOf = ({ call }: CallCheck): string => call.slice(0, call.indexOf('('));
 
-function exampleAt(scope: Scope, text: string, start: number, name: string): Example[] {
+function exampleAt(scope: LiteralContext, text: string, start: number, name: string): Example[] {
   const call = readArguments(text, start + name.length, scope);
   if (!call) return [];
   const before = textBefore(text, start);

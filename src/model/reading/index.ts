@@ -2,7 +2,7 @@ export { readCode, mendCode } from './code';
 export { declaredInterface } from './declared-interface';
 export { contradictions, exampleCallees, examplesAsTests, findExamples } from './examples';
 export { readProse } from './reply';
-export type { CallCheck, DeclaredInterface, Example, Target, TestDescription } from './syntax';
+export type { DeclaredInterface, Example, TestTarget, TestDescription } from './syntax';
 export {
   describeTests,
   dropUnfinishedTest,

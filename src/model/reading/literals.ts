@@ -1,6 +1,6 @@
 import type { Language } from '../../domain/sparc/language';
 
-export interface Scope {
+export interface LiteralContext {
   language: Language;
   /** A person wrote it, so `(1)` may be 1 or a tuple that lacks its comma. */
   isProse?: boolean;
@@ -10,7 +10,7 @@ export interface Scope {
   sourceOf?: (name: string) => string | undefined;
 }
 
-export interface Reading {
+export interface ReadLiteral {
   canonical: string;
   end: number;
 }
@@ -52,7 +52,7 @@ class LiteralReader {
   constructor(
     private text: string,
     public position: number,
-    private readonly scope: Scope,
+    private readonly scope: LiteralContext,
     private readonly isResult: boolean,
   ) {
     this.isPython = scope.language === 'python';
@@ -184,14 +184,14 @@ class LiteralReader {
   }
 }
 
-export function readValue(text: string, start: number, scope: Scope): Reading | undefined {
+export function readValue(text: string, start: number, scope: LiteralContext): ReadLiteral | undefined {
   const reader = new LiteralReader(text, start, scope, true);
   const canonical = reader.value();
   return canonical === undefined ? undefined : { canonical, end: reader.position };
 }
 
 /** Reads `(1, 'a')`, when every argument is a literal. */
-export function readArguments(text: string, start: number, scope: Scope): Reading | undefined {
+export function readArguments(text: string, start: number, scope: LiteralContext): ReadLiteral | undefined {
   const reader = new LiteralReader(text, start, scope, false);
   const list = reader.arguments();
   return list === undefined ? undefined : { canonical: `(${list})`, end: reader.position };

@@ -2,7 +2,7 @@ import { mentions, oneLine } from '../../domain/repo/source-text';
 import { grammarOf, withTree, type Node } from '../../syntax/parse';
 
 /** A part of a file that has a name: a declaration, or in other text a heading or a key. */
-export interface Part {
+export interface NamedPart {
   name: string;
   /** With the names of what holds it, such as `Cart.total`. */
   fullName: string;
@@ -47,8 +47,8 @@ function nameOf(node: Node): string | undefined {
   return name && !name.type.endsWith('pattern') ? name.text : undefined;
 }
 
-function declarationsIn(root: Node): Part[] {
-  const parts: Part[] = [];
+function declarationsIn(root: Node): NamedPart[] {
+  const parts: NamedPart[] = [];
   const pending = [{ node: root, within: '' }];
   for (const { node, within } of pending) {
     const name = nameOf(node);
@@ -62,7 +62,7 @@ function declarationsIn(root: Node): Part[] {
   return parts;
 }
 
-export async function partsOf(path: string, text: string): Promise<Part[]> {
+export async function namedPartsOf(path: string, text: string): Promise<NamedPart[]> {
   const grammar = grammarOf(path);
   if (grammar) return withTree(grammar, text, declarationsIn);
   const section = SECTIONS.find(([file]) => file.test(path))?.[1];
@@ -79,7 +79,7 @@ const asksToRemove = (request: string, name: string): boolean =>
     .some((sentence) => mentions(sentence, name) && REMOVAL.test(sentence.replaceAll(name, '')));
 
 /** The parts that are gone, though no sentence of the request asks for that. Overloads count each. */
-export function lostParts(before: Part[], after: Part[], request: string): Part[] {
+export function lostParts(before: NamedPart[], after: NamedPart[], request: string): NamedPart[] {
   const left = new Map<string, number>();
   for (const { fullName } of after) left.set(fullName, (left.get(fullName) ?? 0) + 1);
   return before.filter(({ name, fullName }) => {

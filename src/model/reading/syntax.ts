@@ -1,15 +1,10 @@
+import type { CallCheck } from '../../domain/ports/author';
 import type { Language } from '../../domain/sparc/language';
 
-export interface Target {
+export interface TestTarget {
   language: Language;
   /** What the tests import from the implementation; empty when that is not known. */
   names: readonly string[];
-}
-
-/** A call and its value, both spelled so that equal values are equal strings. */
-export interface CallCheck {
-  call: string;
-  expected: string;
 }
 
 export interface Example extends CallCheck {

@@ -1,11 +1,11 @@
 import type { Language } from '../../domain/sparc/language';
 import { best, candidatesOf } from './candidates';
 import { rewrite, withUnixLines } from './edits';
-import type { Target, TestDescription } from './syntax';
+import type { TestTarget, TestDescription } from './syntax';
 import { syntaxOf } from './syntax-of';
 
 /** The test file in a reply, mended; `undefined` when the reply holds no test. */
-export function readTests(reply: string, target: Target): string | undefined {
+export function readTests(reply: string, target: TestTarget): string | undefined {
   const syntax = syntaxOf(target.language);
   const suites = candidatesOf(reply, syntax).filter(({ hasTests }) => hasTests);
   const suite = best(suites, ({ code }) => {
@@ -17,7 +17,7 @@ export function readTests(reply: string, target: Target): string | undefined {
 }
 
 /** Makes tests run on `node:test` or pytest against the module `implementation`. */
-export function mendTests(tests: string, { language, names }: Target): string {
+export function mendTests(tests: string, { language, names }: TestTarget): string {
   const syntax = syntaxOf(language);
   return rewrite(tests, (clean) => syntax.mendTests(syntax.dropUnfinishedTest(clean), names));
 }

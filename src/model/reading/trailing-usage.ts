@@ -2,10 +2,10 @@ import { deletion, type Edit } from './edits';
 import type { Span } from './syntax';
 
 /** `usage` prints an example; `neutral` may stand among examples without ending them. */
-export type Role = 'usage' | 'variable' | 'neutral' | 'code';
+export type StatementRole = 'usage' | 'variable' | 'neutral' | 'code';
 
 export interface TopLevelStatement extends Span {
-  role: Role;
+  role: StatementRole;
   declares: string[];
   uses: Set<string>;
 }

@@ -2,7 +2,7 @@ import type { Files, TextEdits } from '../../domain/ports/repo';
 import type { RepoSecrets } from '../../domain/ports/secrets';
 import { overlay } from '../../domain/repo/paths';
 import { oneLine } from '../../domain/repo/source-text';
-import { elisionIn, losesMostLines, lostParts, partsOf, type Part } from '../reading/losses';
+import { elisionIn, losesMostLines, lostParts, namedPartsOf, type NamedPart } from '../reading/losses';
 import type { FileEdit } from './read-edits';
 import { isBlockMarker, type Replacement } from './replacements';
 
@@ -67,12 +67,12 @@ function replaceOnce(text: string, { search, replace }: Replacement): string | {
 }
 
 /** What the reply's edits add to other files has moved there. */
-async function partsMovedFrom(path: string, edits: FileEdit[], repo: Files): Promise<Part[]> {
+async function partsMovedFrom(path: string, edits: FileEdit[], repo: Files): Promise<NamedPart[]> {
   const added = edits.map(async (edit) => {
     if (edit.path === path || 'deleted' in edit) return [];
     const text = 'whole' in edit ? edit.whole : edit.replacement.replace;
-    const had = await partsOf(edit.path, (await repo.readText(edit.path)) ?? '');
-    return lostParts(await partsOf(edit.path, text), had, '');
+    const had = await namedPartsOf(edit.path, (await repo.readText(edit.path)) ?? '');
+    return lostParts(await namedPartsOf(edit.path, text), had, '');
   });
   return (await Promise.all(added)).flat();
 }
@@ -92,9 +92,9 @@ async function lossIn(
     return `the fence of ${path} holds both a SEARCH block and other text`;
   }
   // The model may take back what it added itself.
-  const own = new Set((await partsOf(path, original)).map(({ fullName }) => fullName));
-  const before = (await partsOf(path, text)).filter(({ fullName }) => own.has(fullName));
-  const after = [...(await partsOf(path, whole)), ...(await partsMovedFrom(path, edits, repo))];
+  const own = new Set((await namedPartsOf(path, original)).map(({ fullName }) => fullName));
+  const before = (await namedPartsOf(path, text)).filter(({ fullName }) => own.has(fullName));
+  const after = [...(await namedPartsOf(path, whole)), ...(await partsMovedFrom(path, edits, repo))];
   const lost = [
     ...lostParts(before, after, request).map(({ fullName }) => fullName),
     ...secrets.marksIn(text).filter((mark) => !whole.includes(mark)),

@@ -6,7 +6,7 @@ import { relevanceOf } from '../../domain/repo/terms';
 import { exampleCallees } from '../reading';
 
 /** A function in a file. `body` is where its first line, or its signature, ends. */
-export interface FunctionSpan {
+export interface FunctionOffsets {
   start: number;
   body: number;
   end: number;
@@ -19,7 +19,7 @@ export interface Focus {
   dialect?: Dialect;
   name?: string;
   /** Absent for a function that has yet to be written. */
-  span?: FunctionSpan;
+  span?: FunctionOffsets;
   /** The request names the function, so it may be read as describing it. */
   isNamed: boolean;
 }
@@ -33,7 +33,7 @@ export function functionAt(
   dialect: Dialect,
   text: string,
   start: number,
-): FunctionSpan | undefined {
+): FunctionOffsets | undefined {
   const code = masked(dialect, text.slice(start));
   const margin = code.search(/\S/);
   let depth = 0;

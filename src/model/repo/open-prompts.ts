@@ -12,7 +12,7 @@ import {
 import { temperatureFor } from '../prompts/prompt';
 import { MOST_REWRITTEN_LINES } from './apply-edits';
 import { changesIn, type RepoPrompt } from './prompt';
-import { viewOf } from './view';
+import { repoViewOf } from './view';
 
 const MAX_TOKENS = 16_000;
 /** The rest of the context is left for the reply. */
@@ -145,7 +145,7 @@ export async function openRepoPrompt(
   }
   const asking = scene.mustAnswer ? 'No more can be shown, so answer now.' : ASKING;
   const room = within(whole - notes.length - instruction.length - asking.length);
-  const view = await viewOf(
+  const view = await repoViewOf(
     scene,
     { ...changesIn(edit?.newTests), ...changesIn(edit?.changes) },
     paragraphs(...brief.guidance, brief.architecture, edit?.failures, edit?.rejected),

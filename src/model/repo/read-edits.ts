@@ -1,7 +1,6 @@
 import { oneLine } from '../../domain/repo/source-text';
 import { withUnixLines } from '../reading/edits';
-import { noteOf } from '../reading/note';
-import { REASONING_CLOSES, REASONING_OPENS, withoutReasoning } from '../reading/reply';
+import { noteOf, REASONING_CLOSES, REASONING_OPENS, withoutReasoning } from '../reading/reply';
 import { isBlockMarker, opensBlock, readBlock, type Replacement } from './replacements';
 import { pathAlone, pathIn, type Exists } from './reply-paths';
 

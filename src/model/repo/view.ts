@@ -94,7 +94,7 @@ async function lookUp(
  * Fills `room` characters: with the changed files, what the model asked for, what the survey found
  * and what `hints` name. Every file is shown as `changes` leave it.
  */
-export async function viewOf(
+export async function repoViewOf(
   scene: Scene,
   changes: TextEdits,
   hints: string,

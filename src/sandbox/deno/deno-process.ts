@@ -6,7 +6,7 @@ import { newReportPrefix, readReport } from '../report';
 import { type Exit, type LateInput, type Limits, supervise } from '../supervisor';
 import { runnerFolder, writeFiles } from '../run-folder';
 import { findDeno } from './find-deno';
-import { type Layout, layOut } from './layout';
+import { type RunLayout, layOut } from './layout';
 
 const NO_PROJECT = ['--no-config', '--no-lock', '--no-remote', '--no-npm', '--no-check'];
 const NO_ACCESS = ['--no-prompt', '--deny-import', '--ignore-env'];
@@ -14,7 +14,7 @@ const NO_ACCESS = ['--no-prompt', '--deny-import', '--ignore-env'];
 const url = (path: string): string => pathToFileURL(path).href;
 const mainModule = (): string => join(runnerFolder('deno'), 'main.js');
 
-export interface Launch {
+export interface DenoLaunch {
   language: Language;
   limits: Limits;
   flags?: string[];
@@ -42,7 +42,7 @@ export class DenoProcess {
   /** Starts a process in an empty folder, and ends it once `use` has settled. */
   static async use<T>(
     folder: string,
-    launch: Launch,
+    launch: DenoLaunch,
     use: (deno: DenoProcess) => Promise<T>,
   ): Promise<T> {
     const layout = layOut(launch.language, url(mainModule()));
@@ -58,8 +58,8 @@ export class DenoProcess {
 
   private constructor(
     private readonly folder: string,
-    private readonly layout: Layout,
-    private readonly launch: Launch,
+    private readonly layout: RunLayout,
+    private readonly launch: DenoLaunch,
   ) {
     const { limits, flags = [] } = launch;
     const argv = [

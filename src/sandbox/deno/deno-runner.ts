@@ -3,7 +3,7 @@ import type { PartHealth } from '../../domain/ports/health';
 import type { Coverage, Program, TestRun } from '../../domain/ports/sandbox';
 import type { SandboxSettings } from '../settings';
 import { type Limits, supervise } from '../supervisor';
-import type { Runner } from '../toolchain';
+import type { Runner } from '../language-tools';
 import { inRunFolder } from '../run-folder';
 import { DenoProcess, environment } from './deno-process';
 import { findDeno } from './find-deno';

@@ -11,7 +11,7 @@ const TEST_NAMES = `after, afterEach, before, beforeEach, describe, it, mock, on
 const WITHHELD = ['inspector', 'inspector/promises', 'module', 'repl', 'v8'];
 
 /** A run's files, by their paths within its folder. */
-export interface Layout {
+export interface RunLayout {
   /** All but the implementation and the tests, which are known later. */
   files: Record<string, string>;
   /** The only folder that stays readable once generated code runs. */
@@ -25,7 +25,7 @@ export interface Layout {
 }
 
 /** `runnerUrl` is the one module that may import the entry. */
-export function layOut(language: Language, runnerUrl: string): Layout {
+export function layOut(language: Language, runnerUrl: string): RunLayout {
   const random = (): string => randomBytes(12).toString('hex');
   const codeFolder = 'code';
   const testsFolder = random();

@@ -4,7 +4,7 @@ import { PermanentError } from '../../domain/errors';
 import { doesNotStart, findBubblewrap, ISOLATION, SYSTEM_LIBRARIES } from '../bubblewrap';
 import type { SandboxSettings } from '../settings';
 import { type Exit, type Limits, supervise } from '../supervisor';
-import { untilAborted } from '../until-aborted';
+import { abortable } from '../../domain/abortable';
 import { inRunFolder, runnerFolder } from '../run-folder';
 import { findPython, type Python } from './find-python';
 import { processFilter } from './process-filter';
@@ -20,7 +20,7 @@ const ENVIRONMENT = {
   PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1',
 };
 
-export interface Tools {
+export interface JailPrograms {
   python: Python;
   bwrap: string;
   prlimit: string;
@@ -30,8 +30,8 @@ export interface Tools {
 }
 
 /** Runs one of our Python scripts in bubblewrap, where it sees its toolchain and little else. */
-export class Jail {
-  private found?: Promise<Tools>;
+export class PythonJail {
+  private found?: Promise<JailPrograms>;
 
   constructor(
     private readonly settings: SandboxSettings,
@@ -39,7 +39,7 @@ export class Jail {
   ) {}
 
   /** Rejects with a `PermanentError` that names the cure if Python cannot run in isolation. */
-  tools(): Promise<Tools> {
+  tools(): Promise<JailPrograms> {
     return (this.found ??= this.probe().catch((error: unknown) => {
       setTimeout(() => (this.found = undefined), PROBE_AGAIN_MS).unref();
       throw error;
@@ -47,11 +47,11 @@ export class Jail {
   }
 
   async run(script: string, input: object, limits: Limits, signal: AbortSignal): Promise<Exit> {
-    const tools = await untilAborted(this.tools(), signal);
+    const tools = await abortable(this.tools(), signal);
     return this.start(tools, [`/runner/${script}`], JSON.stringify(input), limits, signal);
   }
 
-  private async probe(): Promise<Tools> {
+  private async probe(): Promise<JailPrograms> {
     const { settings, closing } = this;
     const filter = processFilter(process.arch);
     if (process.platform !== 'linux' || !filter) {
@@ -78,7 +78,7 @@ export class Jail {
   }
 
   private start(
-    tools: Tools,
+    tools: JailPrograms,
     pythonArguments: string[],
     input: string,
     limits: Limits,

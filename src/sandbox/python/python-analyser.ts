@@ -1,7 +1,7 @@
 import type { FunctionComplexity, StubKind } from '../../domain/ports/sandbox';
 import type { Language } from '../../domain/sparc/language';
 import type { Exit } from '../supervisor';
-import type { Analyser, Mutant } from '../toolchain';
+import type { Analyser, ModuleMutant } from '../language-tools';
 
 /** Reads Python with Python's own parser. Even parsing is done in the jail. */
 export class PythonAnalyser implements Analyser {
@@ -15,7 +15,7 @@ export class PythonAnalyser implements Analyser {
     return this.ask({ job: 'complexity', text });
   }
 
-  mutants(_language: Language, text: string): Promise<Mutant[] | undefined> {
+  mutants(_language: Language, text: string): Promise<ModuleMutant[] | undefined> {
     return this.ask({ job: 'mutants', text });
   }
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { PartHealth } from '../../domain/ports/health';
 import type { Coverage, Program, TestRun } from '../../domain/ports/sandbox';
-import { newReportPrefix, readReport, type Report } from '../report';
+import { newReportPrefix, readReport, type ModuleReport } from '../report';
 import type { Limits } from '../supervisor';
-import type { Runner } from '../toolchain';
-import type { Jail } from './jail';
+import type { Runner } from '../language-tools';
+import type { PythonJail } from './jail';
 
 const coverage = z.object({
   covered: z.number(),
@@ -14,7 +14,7 @@ const coverage = z.object({
 
 /** Runs pytest suites in the jail. The sources go in by standard input, not as host files. */
 export class PythonRunner implements Runner {
-  constructor(private readonly jail: Jail) {}
+  constructor(private readonly jail: PythonJail) {}
 
   async run(program: Program, limits: Limits, signal: AbortSignal): Promise<TestRun> {
     return (await this.report(program, { measure: false }, limits, signal)).run;
@@ -39,7 +39,7 @@ export class PythonRunner implements Runner {
     { measure }: { measure: boolean },
     limits: Limits,
     signal: AbortSignal,
-  ): Promise<Report> {
+  ): Promise<ModuleReport> {
     const prefix = newReportPrefix();
     const exit = await this.jail.run('main.py', { prefix, code, tests, measure }, limits, signal);
     const { packages, libraries } = (await this.jail.tools()).python;

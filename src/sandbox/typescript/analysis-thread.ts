@@ -5,14 +5,14 @@ import { checkTypes, parsesCleanly } from './compiler';
 import { complexityOf } from './complexity';
 import { mutantsOf } from './mutants';
 import { stubFor } from './stub';
-import { parse } from './syntax';
+import { parseModule } from './syntax';
 
 export type AnalysisRequest = { language: Language; text: string } & (
   { job: 'stub'; kind: StubKind } | { job: 'types' | 'complexity' | 'mutants' }
 );
 
 function answer(request: AnalysisRequest): unknown {
-  const file = parse(request.language, request.text);
+  const file = parseModule(request.language, request.text);
   switch (request.job) {
     case 'stub':
       return stubFor(file, request.kind);

@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import ts from 'typescript';
 import type { TypeProblem } from '../../domain/ports/sandbox';
-import { lineAt, walk } from './syntax';
+import { lineInFile, walk } from './syntax';
 
 const MAX_PROBLEMS = 20;
 const MAX_MESSAGE = 400;
@@ -91,7 +91,7 @@ export function checkTypes(source: ts.SourceFile): TypeProblem[] {
       if (open.includes(NO_MEMBER.exec(message)?.[1] ?? '')) return [];
       const subject = file.text.slice(start, start + length);
       const isNodes = NODE_GLOBALS.has(subject) || isBuiltin(subject.slice(1, -1));
-      const line = lineAt(source, Math.min(start, source.text.length));
+      const line = lineInFile(source, Math.min(start, source.text.length));
       return isNodes && NOT_FOUND.test(message) ? [] : [{ line, message }];
     })
     .slice(0, MAX_PROBLEMS);

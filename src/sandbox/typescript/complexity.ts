@@ -1,6 +1,6 @@
 import ts from 'typescript';
 import type { FunctionComplexity } from '../../domain/ports/sandbox';
-import { lineAt, walk } from './syntax';
+import { lineInFile, walk } from './syntax';
 
 const { SyntaxKind: Kind } = ts;
 
@@ -44,7 +44,7 @@ export function complexityOf(file: ts.SourceFile): FunctionComplexity[] {
       if (DECISIONS.has(inner.kind)) complexity++;
       return inner === node || !isFunction(inner);
     });
-    functions.push({ name: nameOf(node), line: lineAt(file, node.getStart()), complexity });
+    functions.push({ name: nameOf(node), line: lineInFile(file, node.getStart()), complexity });
   });
   return functions;
 }

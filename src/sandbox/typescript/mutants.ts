@@ -1,6 +1,6 @@
 import ts from 'typescript';
-import type { Mutant } from '../toolchain';
-import { lineAt, walk } from './syntax';
+import type { ModuleMutant } from '../language-tools';
+import { lineInFile, walk } from './syntax';
 
 // Far more than any time limit lets run; it bounds the memory that a huge file can take.
 const MAX_MUTANTS = 2000;
@@ -78,15 +78,15 @@ function variantOf(node: ts.Node): string | undefined {
 }
 
 /** Small faults of the kinds that people make: a boundary, a sign, a branch, an off-by-one. */
-export function mutantsOf(file: ts.SourceFile): Mutant[] {
-  const mutants: Mutant[] = [];
+export function mutantsOf(file: ts.SourceFile): ModuleMutant[] {
+  const mutants: ModuleMutant[] = [];
   const visit = (node: ts.Node): boolean => {
     // Types do not run, and the wording of an error is not behaviour that tests must pin.
     if (ts.isTypeNode(node) || ts.isThrowStatement(node)) return false;
     for (const replacement of new Set(replacementsFor(node))) {
       if (replacement === undefined || replacement === node.getText()) continue;
       const start = node.getStart();
-      mutants.push({ line: lineAt(file, start), start, end: node.end, replacement });
+      mutants.push({ line: lineInFile(file, start), start, end: node.end, replacement });
     }
     return mutants.length < MAX_MUTANTS;
   };

@@ -1,7 +1,7 @@
 import ts from 'typescript';
 import { EXTENSIONS, type Language } from '../../domain/sparc/language';
 
-export function parse(language: Language, text: string): ts.SourceFile {
+export function parseModule(language: Language, text: string): ts.SourceFile {
   const name = `/implementation.${EXTENSIONS[language]}`;
   return ts.createSourceFile(name, text, ts.ScriptTarget.ESNext, true);
 }
@@ -11,6 +11,6 @@ export function walk(node: ts.Node, visit: (node: ts.Node) => boolean | void): v
   if (visit(node) !== false) ts.forEachChild(node, (child) => walk(child, visit));
 }
 
-export function lineAt(file: ts.SourceFile, position: number): number {
+export function lineInFile(file: ts.SourceFile, position: number): number {
   return file.getLineAndCharacterOfPosition(position).line + 1;
 }

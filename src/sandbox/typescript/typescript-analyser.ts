@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads';
 import type { FunctionComplexity, StubKind, TypeProblem } from '../../domain/ports/sandbox';
 import type { Language } from '../../domain/sparc/language';
 import { Slots } from '../slots';
-import type { Analyser, Mutant } from '../toolchain';
+import type { Analyser, ModuleMutant } from '../language-tools';
 import type { AnalysisRequest } from './analysis-thread';
 
 const HEAP_MB = 512;
@@ -26,7 +26,7 @@ export class TypeScriptAnalyser implements Analyser {
     return this.ask({ job: 'complexity', language, text });
   }
 
-  mutants(language: Language, text: string): Promise<Mutant[] | undefined> {
+  mutants(language: Language, text: string): Promise<ModuleMutant[] | undefined> {
     return this.ask({ job: 'mutants', language, text });
   }
 

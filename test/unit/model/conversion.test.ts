@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gguf } from '@huggingface/gguf';
 import { convert } from '../../../src/model/gguf/convert';
-import { fromHalf, toHalf } from '../../../src/model/gguf/half-float';
+import { fromHalf, toHalf } from '../../../src/model/gguf/quantize';
 import { spareOutliers } from '../../../src/model/gguf/llama-tensors';
 import { Q4_K, Q8_0, quantize } from '../../../src/model/gguf/quantize';
 import { HEAD_ROWS, tinyModel, WIDTH } from './fixtures';

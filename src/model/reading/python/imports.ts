@@ -2,14 +2,14 @@ import { flatten, parse, type Statement } from './statements';
 
 export const IMPLEMENTATION = 'implementation';
 
-export interface Binding {
+export interface PythonBinding {
   module: string;
   /** Absent when the module itself is bound. */
   imported?: string;
   local: string;
 }
 
-export function bindingsOf({ shape }: Statement): Binding[] {
+export function bindingsOf({ shape }: Statement): PythonBinding[] {
   const [, module, list] = /^(?:from +([\w.]+) +)?import\b(.*)$/s.exec(shape) ?? [];
   return (list?.replace(/[()]/g, ' ').split(',') ?? []).flatMap((part) => {
     const [name, , local = name] = part.trim().split(/\s+/);
@@ -18,7 +18,7 @@ export function bindingsOf({ shape }: Statement): Binding[] {
   });
 }
 
-export function implementationBindings(lines: readonly Statement[]): Map<string, Binding> {
+export function implementationBindings(lines: readonly Statement[]): Map<string, PythonBinding> {
   const bindings = lines.flatMap(bindingsOf).filter(({ module }) => module === IMPLEMENTATION);
   return new Map(bindings.map((binding) => [binding.local, binding]));
 }

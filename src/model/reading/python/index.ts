@@ -1,5 +1,6 @@
+import type { CallCheck } from '../../../domain/ports/author';
 import { calleesOf } from '../checks';
-import type { CallCheck, Outline, Signature, Syntax } from '../syntax';
+import type { Outline, Signature, Syntax } from '../syntax';
 import { IMPLEMENTATION, importedNames } from './imports';
 import { dropUnfinishedTest, locateTests, removeTests, testFunctionsOf } from './locate-tests';
 import { mendCode, mendTests } from './mend';

@@ -1,6 +1,7 @@
-import { checksOf, withCallers, type TestScope } from '../checks';
+import type { CallCheck } from '../../../domain/ports/author';
+import { equalityChecks, withCallers, type TestScope } from '../checks';
 import { applyEdits, deletion } from '../edits';
-import type { CallCheck, LocatedTest, Span } from '../syntax';
+import type { LocatedTest, Span } from '../syntax';
 import { implementationBindings } from './imports';
 import {
   assignedName,
@@ -85,7 +86,7 @@ export function sidesOf({ text, shape }: Statement): Equality | undefined {
 
 function checksIn(line: Statement, scope: TestScope): CallCheck[] {
   const sides = sidesOf(line);
-  return sides ? checksOf(sides.left.text, sides.right.text.replace(LOOSENED, '$1'), scope) : [];
+  return sides ? equalityChecks(sides.left.text, sides.right.text.replace(LOOSENED, '$1'), scope) : [];
 }
 
 export function locateTests(tests: string): LocatedTest[] {

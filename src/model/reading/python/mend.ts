@@ -1,5 +1,5 @@
 import { applyEdits, deletion, insertion, type Edit } from '../edits';
-import { withoutTrailingUsage, type Role } from '../trailing-usage';
+import { withoutTrailingUsage, type StatementRole } from '../trailing-usage';
 import { bindingsOf, IMPLEMENTATION, implementationBindings } from './imports';
 import { testFunctionsOf, withGap } from './locate-tests';
 import { assignedName, callableName, flatten, namesIn, parse, type Statement } from './statements';
@@ -11,7 +11,7 @@ const USUAL_MODULES =
   `collections functools hashlib itertools json math os random re string sys time
   unittest pytest`.split(/\s+/);
 
-function roleOf(statement: Statement, names: readonly string[]): Role {
+function roleOf(statement: Statement, names: readonly string[]): StatementRole {
   if (/\b_?exit\(/.test(statement.shape)) return 'code';
   if (statement.shape.startsWith('print(')) return 'usage';
   const name = assignedName(statement);

@@ -2,9 +2,9 @@ import { isBuiltin } from 'node:module';
 import ts from 'typescript';
 import { nodesOf, pathOf } from './tree';
 
-export const IMPLEMENTATION = './implementation';
+export const IMPLEMENTATION_PATH = './implementation';
 
-export interface Binding {
+export interface ScriptBinding {
   /** An export's name, `default`, or `*` for the whole module. */
   imported: string;
   local: string;
@@ -12,19 +12,19 @@ export interface Binding {
 }
 
 /** An `import`, or a variable that a `require()` or an `await import()` fills. */
-export interface Import {
+export interface ScriptImport {
   module: string;
-  bindings: Binding[];
+  bindings: ScriptBinding[];
 }
 
 function fromDeclaration({
   importClause,
   moduleSpecifier,
-}: ts.ImportDeclaration): Import | undefined {
+}: ts.ImportDeclaration): ScriptImport | undefined {
   if (!ts.isStringLiteral(moduleSpecifier)) return undefined;
   const { name, namedBindings: named } = importClause ?? {};
   const isType = importClause?.phaseModifier === ts.SyntaxKind.TypeKeyword;
-  const bindings: Binding[] = name ? [{ imported: 'default', local: name.text, isType }] : [];
+  const bindings: ScriptBinding[] = name ? [{ imported: 'default', local: name.text, isType }] : [];
   if (named && ts.isNamespaceImport(named)) {
     bindings.push({ imported: '*', local: named.name.text, isType });
   } else {
@@ -36,7 +36,7 @@ function fromDeclaration({
   return { module: moduleSpecifier.text, bindings };
 }
 
-function fromVariable({ name, initializer }: ts.VariableDeclaration): Import | undefined {
+function fromVariable({ name, initializer }: ts.VariableDeclaration): ScriptImport | undefined {
   if (!initializer) return undefined;
   const member = ts.isPropertyAccessExpression(initializer) ? initializer : undefined;
   const loaded = member?.expression ?? initializer;
@@ -62,14 +62,14 @@ function fromVariable({ name, initializer }: ts.VariableDeclaration): Import | u
   return isPlain && (!member || isBuiltin(module)) ? { module, bindings } : undefined;
 }
 
-export function importOf(node: ts.Node): Import | undefined {
+export function importOf(node: ts.Node): ScriptImport | undefined {
   if (ts.isImportDeclaration(node)) return fromDeclaration(node);
   if (!ts.isVariableStatement(node)) return undefined;
   const [only, another] = node.declarationList.declarations;
   return only && !another ? fromVariable(only) : undefined;
 }
 
-export function printImport({ module, bindings }: Import): string {
+export function printImport({ module, bindings }: ScriptImport): string {
   const clauses: string[] = [];
   const named: string[] = [];
   for (const { imported, local, isType } of bindings) {

@@ -1,15 +1,16 @@
 import ts from 'typescript';
+import type { CallCheck } from '../../../domain/ports/author';
 import { calleesOf } from '../checks';
-import type { CallCheck, Outline, Syntax } from '../syntax';
+import type { Outline, Syntax } from '../syntax';
 import { looseExportsOf, namedExportsOf } from './exports';
-import { IMPLEMENTATION, importedNames, importOf } from './imports';
+import { IMPLEMENTATION_PATH, importedNames, importOf } from './imports';
 import { locateTests } from './locate-tests';
 import { mendCode } from './mend-code';
 import { mendTests } from './mend-tests';
 import { signatures } from './signatures';
 import { dropUnfinishedTest, removeTests, testCallsOf } from './test-calls';
 import { tolerateRounding } from './tolerance';
-import { declaredBy, declaresCallable, errorPositions, modifierOf, nodesOf, parse } from './tree';
+import { declaredBy, declaresCallable, errorPositions, modifierOf, nodesOf, parseScript } from './tree';
 
 function definedBy(node: ts.Statement): string[] {
   const isOnlySignature = ts.isFunctionDeclaration(node) && !node.body;
@@ -24,7 +25,7 @@ function definedBy(node: ts.Statement): string[] {
 }
 
 function outline(code: string): Outline {
-  const file = parse(code);
+  const file = parseScript(code);
   // By chance a fence is valid JavaScript, a run of template strings; so is "Usage:", a label.
   const isProse = (node: ts.Node): boolean =>
     (ts.isNoSubstitutionTemplateLiteral(node) && code.startsWith('```', node.getStart())) ||
@@ -50,7 +51,7 @@ function writeTests(checks: readonly CallCheck[]): string {
   const lines = [
     `import { ${runner} } from 'node:test';\n`,
     `import assert from 'node:assert';\n`,
-    `import { ${names.join(', ')} } from '${IMPLEMENTATION}';\n`,
+    `import { ${names.join(', ')} } from '${IMPLEMENTATION_PATH}';\n`,
     ...checks.map((check) => writeTest(check).replace('test', runner)),
   ];
   return tolerateRounding(lines.join(''));
@@ -66,7 +67,7 @@ export const script: Syntax = {
   mendCode,
   mendTests,
   dropUnfinishedTest,
-  importedNames: (tests) => importedNames(parse(tests)),
+  importedNames: (tests) => importedNames(parseScript(tests)),
   locateTests,
   removeTests,
   signatures,

@@ -1,9 +1,9 @@
 import ts from 'typescript';
-import { checksOf, withCallers, type TestScope } from '../checks';
+import { equalityChecks, withCallers, type TestScope } from '../checks';
 import type { LocatedTest } from '../syntax';
 import { bindingsFrom, isImplementation } from './imports';
 import { testCallsOf } from './test-calls';
-import { declaredBy, isFunctionValue, isReference, nodesOf, parse, pathOf } from './tree';
+import { declaredBy, isFunctionValue, isReference, nodesOf, parseScript, pathOf } from './tree';
 import { unboundReader } from './unbound-names';
 
 /** The equality that `tolerateRounding` adds to a file. */
@@ -73,7 +73,7 @@ function calleeReader(file: ts.SourceFile): TestScope['calleeOf'] {
 }
 
 export function locateTests(tests: string): LocatedTest[] {
-  const file = parse(tests);
+  const file = parseScript(tests);
   const methodOf = assertionReader(file);
   const calleeOf = calleeReader(file);
   const unboundIn = unboundReader(nodesOf(file));
@@ -101,7 +101,7 @@ export function locateTests(tests: string): LocatedTest[] {
       const checks = nodes.filter(ts.isCallExpression).flatMap((assertion) => {
         const [left, right] = assertion.arguments;
         if (!left || !right || !isEquality(assertion)) return [];
-        return checksOf(left.getText(), right.getText(), scope);
+        return equalityChecks(left.getText(), right.getText(), scope);
       });
       const asserts = nodes.some(isAssertion) || namesIn(nodes).some((used) => asserting.has(used));
       return {

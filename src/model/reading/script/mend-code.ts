@@ -1,7 +1,7 @@
 import { isBuiltin } from 'node:module';
 import ts from 'typescript';
 import { applyEdits, insertion, type Edit } from '../edits';
-import { withoutTrailingUsage, type Role } from '../trailing-usage';
+import { withoutTrailingUsage, type StatementRole } from '../trailing-usage';
 import { looseExportsOf, namedExportsOf } from './exports';
 import { importOf, isImplementation, printImport, withNodePrefix } from './imports';
 import {
@@ -9,7 +9,7 @@ import {
   declaresCallable,
   freeNames,
   modifierOf,
-  parse,
+  parseScript,
   removal,
   replacement,
 } from './tree';
@@ -71,7 +71,7 @@ const addExports: Pass = (file, names) => {
     .map((node) => insertion(node.getStart(), 'export '));
 };
 
-function roleOf(node: ts.Statement): Role {
+function roleOf(node: ts.Statement): StatementRole {
   if (ts.isExportDeclaration(node) || ts.isEmptyStatement(node)) return 'neutral';
   const text = node.getText();
   if (/\b(?:process|Deno)\.exit\b|\bwhile ?\(|\bfor ?\(/.test(text)) return 'code';
@@ -94,7 +94,7 @@ const dropUsage: Pass = (file) =>
 
 export function mendCode(code: string, names: readonly string[]): string {
   return [mendImports, nameExports, addExports, dropUsage].reduce(
-    (text, pass) => applyEdits(text, pass(parse(text), names)),
+    (text, pass) => applyEdits(text, pass(parseScript(text), names)),
     code,
   );
 }

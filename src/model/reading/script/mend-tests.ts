@@ -13,7 +13,7 @@ import {
   freeNames,
   isReference,
   nodesOf,
-  parse,
+  parseScript,
   pathOf,
   removal,
   replacement,
@@ -125,7 +125,7 @@ const dropDuplicates: Pass = (file) => {
 };
 
 export function mendTests(tests: string, names: readonly string[]): string {
-  let file = parse(tests);
+  let file = parseScript(tests);
   let text = tests;
   for (const pass of [
     mendImports,
@@ -138,7 +138,7 @@ export function mendTests(tests: string, names: readonly string[]): string {
     const edits = pass(file, names);
     if (edits.length === 0) continue;
     text = applyEdits(text, edits);
-    file = parse(text);
+    file = parseScript(text);
   }
   return withMissingImports(tolerateRounding(text), names);
 }

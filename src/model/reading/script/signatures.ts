@@ -1,6 +1,6 @@
 import ts from 'typescript';
 import type { Signature } from '../syntax';
-import { isFunctionValue, modifierOf, parse } from './tree';
+import { isFunctionValue, modifierOf, parseScript } from './tree';
 
 function textBefore(node: ts.Node, end: number): string {
   return node.getSourceFile().text.slice(node.getStart(), end).trimEnd().replace(/;$/, '');
@@ -22,7 +22,7 @@ function classSignature(node: ts.ClassDeclaration): string {
 }
 
 export function signatures(code: string): Signature[] {
-  return parse(code).statements.flatMap((node): Signature[] => {
+  return parseScript(code).statements.flatMap((node): Signature[] => {
     if (ts.isFunctionDeclaration(node) && node.name?.text) {
       const signature = headOf(node);
       return signature.includes('(') ? [{ name: node.name.text, signature }] : [];

@@ -1,7 +1,7 @@
 import ts from 'typescript';
 import { applyEdits } from '../edits';
 import type { Span } from '../syntax';
-import { errorPositions, isFunctionValue, nodesOf, parse, pathOf, removal } from './tree';
+import { errorPositions, isFunctionValue, nodesOf, parseScript, pathOf, removal } from './tree';
 
 export interface TestCall {
   call: ts.CallExpression;
@@ -42,7 +42,7 @@ export function statementOf({ call }: TestCall): ts.ExpressionStatement | undefi
 /** A suite goes with its last test, since a runner may count an empty one as a test that passed. */
 export function removeTests(tests: string, unwanted: readonly Span[]): string {
   const starts = new Set(unwanted.map(({ start }) => start));
-  const calls = testCallsOf(parse(tests));
+  const calls = testCallsOf(parseScript(tests));
   const emptied = new Map<TestCall | undefined, boolean>();
   const edits = calls.toReversed().flatMap((test) => {
     const { call, parent } = test;
@@ -59,7 +59,7 @@ export function removeTests(tests: string, unwanted: readonly Span[]): string {
 }
 
 export function dropUnfinishedTest(tests: string): string {
-  const file = parse(tests);
+  const file = parseScript(tests);
   const errors = errorPositions(file);
   const [firstError] = errors;
   const lastLine = tests.trimEnd().lastIndexOf('\n');
@@ -79,5 +79,5 @@ export function dropUnfinishedTest(tests: string): string {
     const line = tests.slice(tests.lastIndexOf('\n', node.getStart()) + 1);
     kept += `\n${/^[ \t]*/.exec(line)?.[0] ?? ''}}`;
   }
-  return errorPositions(parse(kept)).length === 0 ? `${kept}\n` : tests;
+  return errorPositions(parseScript(kept)).length === 0 ? `${kept}\n` : tests;
 }

@@ -2,16 +2,16 @@ import { isBuiltin } from 'node:module';
 import ts from 'typescript';
 import { insertion, type Edit } from '../edits';
 import {
-  IMPLEMENTATION,
+  IMPLEMENTATION_PATH,
   importOf,
   isImplementation,
   printImport,
   withNodePrefix,
-  type Binding,
-  type Import,
+  type ScriptBinding,
+  type ScriptImport,
 } from './imports';
 import { isAssertModule } from './locate-tests';
-import { freeNames, nodesOf, parse, pathOf, removal, replacement } from './tree';
+import { freeNames, nodesOf, parseScript, pathOf, removal, replacement } from './tree';
 
 const RUNNER = [
   'test',
@@ -37,11 +37,11 @@ const ASSERTIONS = [
 ];
 const OTHER_RUNNERS = /^(?:@jest\/globals|jest|vitest|mocha|chai|bun:test|test)$/;
 
-function mended(found: Import, names: readonly string[], owners: Set<string>): Import {
+function mended(found: ScriptImport, names: readonly string[], owners: Set<string>): ScriptImport {
   const { bindings } = found;
   if (OTHER_RUNNERS.test(found.module)) return { ...found, bindings: [] };
   const module = withNodePrefix(found.module);
-  const without = (wrong: string[]): Import => ({
+  const without = (wrong: string[]): ScriptImport => ({
     module,
     bindings: bindings.filter(({ imported }) => !wrong.includes(imported)),
   });
@@ -54,12 +54,12 @@ function mended(found: Import, names: readonly string[], owners: Set<string>): I
     (!isBuiltin(module) &&
       bindings.some(({ imported, local }) => names.includes(imported) || names.includes(local)));
   if (!isOurs) return { module, bindings };
-  const named = (binding: Binding): Binding => {
+  const named = (binding: ScriptBinding): ScriptBinding => {
     if (binding.imported !== 'default') return binding;
     const isNamespace = owners.has(binding.local) && !names.includes(binding.local);
     return { ...binding, imported: isNamespace ? '*' : binding.local };
   };
-  return { module: IMPLEMENTATION, bindings: bindings.map(named) };
+  return { module: IMPLEMENTATION_PATH, bindings: bindings.map(named) };
 }
 
 /** Turns `require()` into imports, points them at the right modules and drops repeats. */
@@ -105,9 +105,9 @@ function unknownCallees(file: ts.SourceFile): string[] {
 }
 
 export function withMissingImports(tests: string, names: readonly string[]): string {
-  const file = parse(tests);
+  const file = parseScript(tests);
   const free = freeNames(file);
-  const take = (candidates: Iterable<string>, importedAs = (name: string) => name): Binding[] =>
+  const take = (candidates: Iterable<string>, importedAs = (name: string) => name): ScriptBinding[] =>
     [...candidates]
       .filter((local) => free.delete(local))
       .map((local) => ({ local, imported: importedAs(local) }));
@@ -124,7 +124,7 @@ export function withMissingImports(tests: string, names: readonly string[]): str
       module: 'node:assert',
       bindings: [...take(['assert'], () => 'default'), ...take(ASSERTIONS)],
     },
-    { module: IMPLEMENTATION, bindings: ours },
+    { module: IMPLEMENTATION_PATH, bindings: ours },
   ]
     .map(printImport)
     .filter(Boolean)

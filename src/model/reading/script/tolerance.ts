@@ -3,7 +3,7 @@ import { applyEdits } from '../edits';
 import { holdsFraction, isWholeFromFractions, mustBeExact, TOLERANCE } from '../fractions';
 import { assertionReader, CLOSE_ASSERTION, constantsOf } from './locate-tests';
 import { testCallsOf } from './test-calls';
-import { nodesOf, parse, pathOf, replacement } from './tree';
+import { nodesOf, parseScript, pathOf, replacement } from './tree';
 
 // It is part of the file, so that a plain test runner judges as the sandbox does.
 const HELPER = `
@@ -52,7 +52,7 @@ function isInexact(actual: ts.Node, expected: ts.Node, isDeep: boolean): boolean
 export function tolerateRounding(tests: string): string {
   const hasHelper = tests.includes(HELPER);
   if (!hasHelper && tests.includes(CLOSE_ASSERTION)) return tests;
-  const file = parse(tests);
+  const file = parseScript(tests);
   const methodOf = assertionReader(file);
   const edits = testCallsOf(file)
     .filter(({ call, isSuite }) => !isSuite && !mustBeExact(call.getText()))

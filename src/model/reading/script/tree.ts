@@ -1,7 +1,7 @@
 import ts from 'typescript';
 import type { Edit } from '../edits';
 
-export function parse(code: string): ts.SourceFile {
+export function parseScript(code: string): ts.SourceFile {
   const read = (text: string): ts.SourceFile =>
     ts.createSourceFile(
       'reply.ts',

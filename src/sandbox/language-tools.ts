@@ -10,7 +10,7 @@ import type { Language } from '../domain/sparc/language';
 import type { Limits } from './supervisor';
 
 /** Replaces `start` to `end` of the code, counted in UTF-16 units, with `replacement`. */
-export interface Mutant {
+export interface ModuleMutant {
   line: number;
   start: number;
   end: number;
@@ -28,5 +28,5 @@ export interface Runner {
 export interface Analyser {
   stub(language: Language, tests: string, kind: StubKind): Promise<string | undefined>;
   complexity(language: Language, code: string): Promise<FunctionComplexity[] | undefined>;
-  mutants(language: Language, code: string): Promise<Mutant[] | undefined>;
+  mutants(language: Language, code: string): Promise<ModuleMutant[] | undefined>;
 }
