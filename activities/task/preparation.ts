@@ -79,7 +79,7 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
 
   /** Refuses before the first model call is paid for. */
   async function requireSandbox(language: Language): Promise<void> {
-    const { ok, detail } = (await sandbox.health())[language === 'python' ? 'python' : 'deno'];
+    const { ok, detail } = await sandbox.healthFor(language);
     if (!ok) throw new PermanentError(`${LANGUAGE_NAMES[language]} cannot run here: ${detail}`);
   }
 

@@ -134,6 +134,10 @@ class SupervisedSandbox implements Sandbox {
     return { deno, python };
   }
 
+  healthFor(language: Language): Promise<PartHealth> {
+    return this.probe(this.runnerFor(language));
+  }
+
   async close(): Promise<void> {
     this.closing.abort(new UnavailableError('sandbox', 'The sandbox is shutting down.'));
     await Promise.allSettled([...this.active, ...this.probes.values(), this.typescript.stop()]);

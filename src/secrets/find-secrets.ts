@@ -1,4 +1,4 @@
-import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import type * as Preset from '@secretlint/secretlint-rule-preset-recommend';
 import { isCredentialFile } from '../domain/repo/credential-files';
 import { belongsToTests } from '../domain/repo/paths';
 
@@ -120,10 +120,15 @@ interface Rule {
   create(context: object, options: object): { file(source: object): unknown };
 }
 
-// A `secretlint-disable` comment quiets a linter. It does not make a key fit to send.
-const SCANNERS = (rules as unknown as Rule[]).filter(
-  ({ meta }) => !meta.id.endsWith('filter-comments'),
-);
+let scanners: Rule[] | undefined;
+
+function loadScanners(): Rule[] {
+  // Loaded here, so that a task with no repository never waits for them.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { rules } = require('@secretlint/secretlint-rule-preset-recommend') as typeof Preset;
+  // A `secretlint-disable` comment quiets a linter. It does not make a key fit to send.
+  return (rules as unknown as Rule[]).filter(({ meta }) => !meta.id.endsWith('filter-comments'));
+}
 
 /**
  * What secretlint's recommended rules find. They are called directly, because its own engine
@@ -142,6 +147,6 @@ function scanForTokens(path: string, text: string): string[] {
   };
   // With no `ext`, no rule opens the path on this machine's disk.
   const source = { content: text, filePath: path, ext: '' };
-  for (const rule of SCANNERS) rule.create(context, {}).file(source);
+  for (const rule of (scanners ??= loadScanners())) rule.create(context, {}).file(source);
   return found;
 }

@@ -98,5 +98,7 @@ export interface Sandbox {
   measureComplexity(language: Language, code: string): Promise<FunctionComplexity[] | undefined>;
   /** `deno` is needed for any task; `python` only for Python. */
   health(): Promise<{ deno: PartHealth; python: PartHealth }>;
+  /** Probes only what that language needs. */
+  healthFor(language: Language): Promise<PartHealth>;
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { ModelBusyError, PermanentError } from '../../domain/errors';
+import { libraries } from '../libraries';
 import { retryAfterMs } from '../retry-after';
 
 export interface Hub {
@@ -46,7 +47,7 @@ export async function requestHubFile(
   offset: number,
   signal: AbortSignal,
 ): Promise<HubResponse> {
-  const { request, EnvHttpProxyAgent } = await import('undici');
+  const { request, EnvHttpProxyAgent } = libraries.undici();
   dispatcher ??= new EnvHttpProxyAgent();
   let url = fileUrl(hub, target);
   const hubOrigin = url.origin;

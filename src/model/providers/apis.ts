@@ -1,4 +1,5 @@
 import type { LanguageModelV3Prompt } from '@ai-sdk/provider';
+import { libraries } from '../libraries';
 import type { Endpoint } from './endpoint';
 import { ollamaChat } from './ollama';
 import type { ApiCall, ReplyStream } from './turn';
@@ -18,10 +19,16 @@ export function apisOf({ provider, isGateway }: Endpoint, hasTools: boolean): Ap
   return isGateway && !hasTools ? ['chat', 'responses'] : ['responses', 'chat'];
 }
 
+/** Loads the provider's SDK now, so that the first call does not wait for it. */
+export function loadSdk({ provider }: Endpoint): void {
+  if (provider === 'openai-compatible' || provider === 'openrouter') libraries.compatible();
+  else if (provider !== 'ollama') libraries[provider]();
+}
+
 export const APIS: Record<Api, (call: ApiCall) => Promise<ReplyStream>> = {
   async messages(call) {
     const { endpoint, options, cacheKey } = call;
-    const model = (await import('@ai-sdk/anthropic')).createAnthropic(access(call))(endpoint.model);
+    const model = libraries.anthropic().createAnthropic(access(call))(endpoint.model);
     if (!cacheKey) return model.doStream(options);
     const thinks =
       endpoint.model.startsWith('claude-') && !CLAUDE_BEFORE_ADAPTIVE_THINKING.test(endpoint.model);
@@ -34,7 +41,7 @@ export const APIS: Record<Api, (call: ApiCall) => Promise<ReplyStream>> = {
 
   async responses(call) {
     const { endpoint, options, cacheKey } = call;
-    const openai = (await import('@ai-sdk/openai')).createOpenAI(access(call));
+    const openai = libraries.openai().createOpenAI(access(call));
     return openai.responses(endpoint.model).doStream({
       ...options,
       // Left unsaid, Responses makes every optional argument a required one.
@@ -45,17 +52,17 @@ export const APIS: Record<Api, (call: ApiCall) => Promise<ReplyStream>> = {
   },
 
   async gemini(call) {
-    const google = (await import('@ai-sdk/google')).createGoogleGenerativeAI(access(call));
+    const google = libraries.google().createGoogleGenerativeAI(access(call));
     return google(call.endpoint.model).doStream(call.options);
   },
 
   async chat(call) {
     const { endpoint, options, cacheKey } = call;
     if (endpoint.provider === 'openai') {
-      const openai = (await import('@ai-sdk/openai')).createOpenAI(access(call));
+      const openai = libraries.openai().createOpenAI(access(call));
       return openai.chat(endpoint.model).doStream(options);
     }
-    const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+    const { createOpenAICompatible } = libraries.compatible();
     const server = createOpenAICompatible({ ...access(call), name: 'server', includeUsage: true });
     const isOpenRouter = endpoint.provider === 'openrouter';
     // Its other models cache unasked.

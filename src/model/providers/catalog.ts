@@ -1,4 +1,5 @@
 import type { PriceCalculationResult, Usage } from '@pydantic/genai-prices';
+import { libraries } from '../libraries';
 import type { ModelPrice } from '../settings';
 import type { Endpoint } from './endpoint';
 import type { Answer } from './turn';
@@ -6,10 +7,10 @@ import type { Answer } from './turn';
 const TOKENS_A_PRICE = 1_000_000;
 
 /** The library's data ships with it: nothing is fetched. */
-async function lookUp(endpoint: Endpoint, usage: Usage): Promise<PriceCalculationResult> {
+function lookUp(endpoint: Endpoint, usage: Usage): PriceCalculationResult {
   const { provider, model, baseUrl } = endpoint;
   if (provider === 'ollama') return null;
-  const { calcPrice } = await import('@pydantic/genai-prices');
+  const { calcPrice } = libraries.prices();
   // On a server of one's own, a well-known name says nothing about price or context.
   const seller =
     provider === 'openai-compatible' ? { providerApiUrl: baseUrl } : { providerId: provider };
@@ -17,9 +18,9 @@ async function lookUp(endpoint: Endpoint, usage: Usage): Promise<PriceCalculatio
 }
 
 /** For a model that is newer than the library, the least that its family holds. */
-export async function catalogContext(endpoint: Endpoint): Promise<number | undefined> {
+export function catalogContext(endpoint: Endpoint): number | undefined {
   const { provider, model } = endpoint;
-  const listed = (await lookUp(endpoint, {}))?.model.context_window;
+  const listed = lookUp(endpoint, {})?.model.context_window;
   if (listed) return listed;
   if (provider === 'anthropic' && model.startsWith('claude-')) return 200_000;
   if (provider === 'openai' && /^(o\d|gpt-(4o|4\.|4-turbo|[5-9]))/.test(model)) return 128_000;
@@ -27,11 +28,11 @@ export async function catalogContext(endpoint: Endpoint): Promise<number | undef
   return undefined;
 }
 
-export async function costOf(
+export function costOfAnswer(
   { tokens, chargedUsd }: Answer,
   endpoint: Endpoint,
   price: ModelPrice | undefined,
-): Promise<number | undefined> {
+): number | undefined {
   const { input, cacheRead, cacheWrite, output } = tokens;
   if (price) {
     const cached = cacheRead * (price.cachedInput ?? price.input);
@@ -44,5 +45,5 @@ export async function costOf(
     cache_write_tokens: cacheWrite,
     output_tokens: output,
   };
-  return (await lookUp(endpoint, usage))?.total_price;
+  return lookUp(endpoint, usage)?.total_price;
 }

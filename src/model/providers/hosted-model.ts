@@ -15,7 +15,8 @@ import { abortable } from '../../domain/abortable';
 import { messageOf } from '../failure';
 import { formatModelName, type HostedName } from '../model-name';
 import type { ModelSettings } from '../settings';
-import { catalogContext, costOf } from './catalog';
+import { loadSdk } from './apis';
+import { catalogContext, costOfAnswer } from './catalog';
 import { Connections } from './connections';
 import { type Endpoint, resolveEndpoint } from './endpoint';
 import { type Listing, readListing } from './listing';
@@ -138,7 +139,8 @@ export class HostedModel implements Model {
     const { settings, connections, logger } = this;
     const endpoint = resolveEndpoint(this.name, settings);
     const { provider } = endpoint;
-    let context = settings.contextTokens ?? (await catalogContext(endpoint));
+    loadSdk(endpoint);
+    let context = settings.contextTokens ?? catalogContext(endpoint);
     let listed: Listing = {};
     if (provider === 'ollama') {
       listed = await this.listing();
@@ -181,7 +183,7 @@ export class HostedModel implements Model {
     const usage: ModelUsage = { inputTokens: 0, outputTokens: 0 };
     for (const answer of answers) {
       const { input, output, cacheRead } = answer.tokens;
-      const cost = await costOf(answer, endpoint, this.settings.price);
+      const cost = costOfAnswer(answer, endpoint, this.settings.price);
       usage.inputTokens += input;
       usage.outputTokens += output;
       usage.cachedInputTokens = (usage.cachedInputTokens ?? 0) + cacheRead;
