@@ -33,8 +33,7 @@ export function readEnvFile(path: string): Variables {
     throw new ConfigError(`Cannot read ${path} (${code}). Check its permissions.`);
   }
   const text = decodeText(bytes);
-  if (text === undefined)
-    throw new ConfigError(`${path} is ${NOT_TEXT}. Save it as UTF-8.`);
+  if (text === undefined) throw new ConfigError(`${path} is ${NOT_TEXT}. Save it as UTF-8.`);
   return Object.fromEntries(
     Object.entries(parse(text)).map(([name, value]) => [name.toUpperCase(), value]),
   );

@@ -13,7 +13,9 @@ function textOfFile(part: Extract<Part, { kind: 'file' }>, index: number): strin
   const text = decodeText(Buffer.from(part.bytes, 'base64'));
   if (text !== undefined) return text;
   const name = part.filename ? ` (${part.filename})` : '';
-  throw unsupportedContent(`message.parts[${index}]${name} is not text. Send UTF-8, or UTF-16 with a BOM.`);
+  throw unsupportedContent(
+    `message.parts[${index}]${name} is not text. Send UTF-8, or UTF-16 with a BOM.`,
+  );
 }
 
 /** SPARC reads and writes text alone, apart from a packed repository. */

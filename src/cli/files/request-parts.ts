@@ -61,9 +61,7 @@ export async function readAttachments(paths: string[], root?: string): Promise<W
 async function readTextFrom(source: string): Promise<string> {
   const text = decodeText(await readBytes(source));
   if (text !== undefined) return text;
-  throw new UsageError(
-    `Cannot read ${nameOf(source)}: it is ${NOT_TEXT}. Save it as UTF-8.`,
-  );
+  throw new UsageError(`Cannot read ${nameOf(source)}: it is ${NOT_TEXT}. Save it as UTF-8.`);
 }
 
 export async function readBytes(source: string, mostBytes = LARGEST_INPUT_BYTES): Promise<Buffer> {

@@ -17,7 +17,11 @@ export function checkLayout(folder: string, job: DownloadCall): Promise<void> {
 }
 
 /** Converts off the event loop. `target` exists only once it is whole. The caller holds the lock. */
-export async function convertFolder(folder: string, target: string, job: DownloadCall): Promise<void> {
+export async function convertFolder(
+  folder: string,
+  target: string,
+  job: DownloadCall,
+): Promise<void> {
   const part = `${target}.part`;
   try {
     await runThread({ folder, target: part }, job);

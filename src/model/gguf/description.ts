@@ -71,7 +71,9 @@ function readJson<T>(folder: string, file: string, schema: z.ZodType<T>): T {
   try {
     json = JSON.parse(readFileSync(join(folder, file), 'utf8').trim());
   } catch (error) {
-    throw notConvertible(codeOf(error) === 'ENOENT' ? `it has no ${file}` : `${file} is unreadable`);
+    throw notConvertible(
+      codeOf(error) === 'ENOENT' ? `it has no ${file}` : `${file} is unreadable`,
+    );
   }
   const result = schema.safeParse(json);
   if (result.success) return result.data;

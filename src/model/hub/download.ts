@@ -25,7 +25,12 @@ const LOCAL_CALLS = new Set(['open', 'write', 'fsync', 'rename', 'mkdir']);
  * No library does this: `@huggingface/hub` needs a POST that a read-only mirror refuses, and
  * `ipull` checks no hash and ignores `HTTPS_PROXY`.
  */
-export async function download(hub: Hub, target: HubFile, path: string, job: DownloadCall): Promise<void> {
+export async function download(
+  hub: Hub,
+  target: HubFile,
+  path: string,
+  job: DownloadCall,
+): Promise<void> {
   if (existsSync(path)) return;
   await mkdir(dirname(path), { recursive: true });
   const part = `${path}.part`;

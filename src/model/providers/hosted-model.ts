@@ -169,7 +169,11 @@ export class HostedModel implements Model {
     return { endpoint, profile, server, probe: new ToolProbe(endpoint, settings.cacheDir) };
   }
 
-  private async ask(turn: HostedRequest, withRoomToThink: boolean, call: ModelCall): Promise<Answer> {
+  private async ask(
+    turn: HostedRequest,
+    withRoomToThink: boolean,
+    call: ModelCall,
+  ): Promise<Answer> {
     const { endpoint, profile, server } = await this.ready();
     const signal = AbortSignal.any([this.closing.signal, ...(call.signal ? [call.signal] : [])]);
     signal.throwIfAborted();
@@ -200,7 +204,11 @@ function refuseIfFarTooLong(turn: HostedRequest, contextTokens: number): void {
 }
 
 /** Other servers refuse what does not fit. An older Ollama drops the prompt's start instead. */
-function mostReplyTokens(turn: HostedRequest, { provider }: Endpoint, profile: ModelProfile): number {
+function mostReplyTokens(
+  turn: HostedRequest,
+  { provider }: Endpoint,
+  profile: ModelProfile,
+): number {
   const { contextTokens, contextIsGuessed } = profile;
   if (contextIsGuessed) return Infinity;
   if (provider !== 'ollama') {

@@ -38,7 +38,11 @@ export class ModelServer {
     }
   }
 
-  private async askAnyApi(turn: HostedRequest, contextTokens: number, call: ModelCall): Promise<Answer> {
+  private async askAnyApi(
+    turn: HostedRequest,
+    contextTokens: number,
+    call: ModelCall,
+  ): Promise<Answer> {
     const apis = this.onlyApi ? [this.onlyApi] : apisOf(this.endpoint, turn.tools.length > 0);
     const misses: unknown[] = [];
     for (const api of apis) {

@@ -25,7 +25,10 @@ export type Reasoning = {
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
 /** The conversation as the provider SDKs take it. The same message always gives the same bytes. */
-export function sdkPrompt({ system, messages }: HostedRequest, model: string): LanguageModelV3Prompt {
+export function sdkPrompt(
+  { system, messages }: HostedRequest,
+  model: string,
+): LanguageModelV3Prompt {
   const prompt: LanguageModelV3Prompt = system
     ? [{ role: 'system', content: sendable(system) }]
     : [];

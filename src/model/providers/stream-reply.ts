@@ -32,7 +32,11 @@ const CUT_OFF = /^(length|model_length|max_(output_)?tokens|model_context_window
 const MALFORMED_CALL = /MALFORMED_FUNCTION_CALL|tool_use_failed|error parsing tool call/;
 
 /** Makes one HTTP call. Throws the provider's failure as it came. */
-export async function streamModelReply(line: Line, turn: HostedRequest, call: ModelCall): Promise<Answer> {
+export async function streamModelReply(
+  line: Line,
+  turn: HostedRequest,
+  call: ModelCall,
+): Promise<Answer> {
   const { endpoint, contextTokens, stallMs } = line;
   const hangUp = new AbortController();
   const signal = AbortSignal.any([hangUp.signal, ...(call.signal ? [call.signal] : [])]);

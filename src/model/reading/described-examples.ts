@@ -42,7 +42,11 @@ const OTHER_OUTPUT =
 const MOST_ARGUMENTS = 12;
 const MOST_FUNCTIONS = 20;
 
-function argumentsAt(text: string, start: number, scope: LiteralContext): [Argument[], end: number] {
+function argumentsAt(
+  text: string,
+  start: number,
+  scope: LiteralContext,
+): [Argument[], end: number] {
   const list: Argument[] = [];
   let end = start;
   let next: number | undefined = start;

@@ -184,14 +184,22 @@ class LiteralReader {
   }
 }
 
-export function readValue(text: string, start: number, scope: LiteralContext): ReadLiteral | undefined {
+export function readValue(
+  text: string,
+  start: number,
+  scope: LiteralContext,
+): ReadLiteral | undefined {
   const reader = new LiteralReader(text, start, scope, true);
   const canonical = reader.value();
   return canonical === undefined ? undefined : { canonical, end: reader.position };
 }
 
 /** Reads `(1, 'a')`, when every argument is a literal. */
-export function readArguments(text: string, start: number, scope: LiteralContext): ReadLiteral | undefined {
+export function readArguments(
+  text: string,
+  start: number,
+  scope: LiteralContext,
+): ReadLiteral | undefined {
   const reader = new LiteralReader(text, start, scope, false);
   const list = reader.arguments();
   return list === undefined ? undefined : { canonical: `(${list})`, end: reader.position };

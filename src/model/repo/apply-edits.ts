@@ -2,7 +2,13 @@ import type { Files, TextEdits } from '../../domain/ports/repo';
 import type { RepoSecrets } from '../../domain/ports/secrets';
 import { overlay } from '../../domain/repo/paths';
 import { oneLine } from '../../domain/repo/source-text';
-import { elisionIn, losesMostLines, lostParts, namedPartsOf, type NamedPart } from '../reading/losses';
+import {
+  elisionIn,
+  losesMostLines,
+  lostParts,
+  namedPartsOf,
+  type NamedPart,
+} from '../reading/losses';
 import type { FileEdit } from './read-edits';
 import { isBlockMarker, type Replacement } from './replacements';
 
@@ -94,7 +100,10 @@ async function lossIn(
   // The model may take back what it added itself.
   const own = new Set((await namedPartsOf(path, original)).map(({ fullName }) => fullName));
   const before = (await namedPartsOf(path, text)).filter(({ fullName }) => own.has(fullName));
-  const after = [...(await namedPartsOf(path, whole)), ...(await partsMovedFrom(path, edits, repo))];
+  const after = [
+    ...(await namedPartsOf(path, whole)),
+    ...(await partsMovedFrom(path, edits, repo)),
+  ];
   const lost = [
     ...lostParts(before, after, request).map(({ fullName }) => fullName),
     ...secrets.marksIn(text).filter((mark) => !whole.includes(mark)),

@@ -86,7 +86,9 @@ export function sidesOf({ text, shape }: Statement): Equality | undefined {
 
 function checksIn(line: Statement, scope: TestScope): CallCheck[] {
   const sides = sidesOf(line);
-  return sides ? equalityChecks(sides.left.text, sides.right.text.replace(LOOSENED, '$1'), scope) : [];
+  return sides
+    ? equalityChecks(sides.left.text, sides.right.text.replace(LOOSENED, '$1'), scope)
+    : [];
 }
 
 export function locateTests(tests: string): LocatedTest[] {

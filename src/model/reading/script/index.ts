@@ -10,7 +10,14 @@ import { mendTests } from './mend-tests';
 import { signatures } from './signatures';
 import { dropUnfinishedTest, removeTests, testCallsOf } from './test-calls';
 import { tolerateRounding } from './tolerance';
-import { declaredBy, declaresCallable, errorPositions, modifierOf, nodesOf, parseScript } from './tree';
+import {
+  declaredBy,
+  declaresCallable,
+  errorPositions,
+  modifierOf,
+  nodesOf,
+  parseScript,
+} from './tree';
 
 function definedBy(node: ts.Statement): string[] {
   const isOnlySignature = ts.isFunctionDeclaration(node) && !node.body;

@@ -107,7 +107,10 @@ function unknownCallees(file: ts.SourceFile): string[] {
 export function withMissingImports(tests: string, names: readonly string[]): string {
   const file = parseScript(tests);
   const free = freeNames(file);
-  const take = (candidates: Iterable<string>, importedAs = (name: string) => name): ScriptBinding[] =>
+  const take = (
+    candidates: Iterable<string>,
+    importedAs = (name: string) => name,
+  ): ScriptBinding[] =>
     [...candidates]
       .filter((local) => free.delete(local))
       .map((local) => ({ local, imported: importedAs(local) }));
