@@ -28,19 +28,20 @@ export interface CardContent {
 
 interface Scheme {
   name: string;
-  legacy: JsonObject;
+  /** As 0.3's JSON-RPC writes it. The other forms are ProtoJSON. */
+  openApi: JsonObject;
   proto: JsonObject;
 }
 
 const API_KEY_SCHEMES: Scheme[] = [
   {
     name: 'bearer',
-    legacy: { type: 'http', scheme: 'bearer' },
+    openApi: { type: 'http', scheme: 'bearer' },
     proto: { httpAuthSecurityScheme: { scheme: 'Bearer' } },
   },
   {
     name: 'apiKey',
-    legacy: { type: 'apiKey', in: 'header', name: 'X-API-Key' },
+    openApi: { type: 'apiKey', in: 'header', name: 'X-API-Key' },
     proto: { apiKeySecurityScheme: { location: 'header', name: 'X-API-Key' } },
   },
 ];
@@ -48,7 +49,7 @@ const API_KEY_SCHEMES: Scheme[] = [
 function schemesOf({ apiKeys, oidcDiscoveryUrl: openIdConnectUrl }: CardSite): Scheme[] {
   const oidc = {
     name: 'oidc',
-    legacy: { type: 'openIdConnect', openIdConnectUrl },
+    openApi: { type: 'openIdConnect', openIdConnectUrl },
     proto: { openIdConnectSecurityScheme: { openIdConnectUrl } },
   };
   return [...(apiKeys ? API_KEY_SCHEMES : []), ...(openIdConnectUrl ? [oidc] : [])];
@@ -58,11 +59,11 @@ function securityOf(site: CardSite, form: Wire['form']): JsonObject {
   const schemes = schemesOf(site);
   if (schemes.length === 0) return {};
   const securitySchemes = Object.fromEntries(
-    schemes.map(({ name, legacy, proto }) => [name, form === 'legacy' ? legacy : proto]),
+    schemes.map(({ name, openApi, proto }) => [name, form === '0.3' ? openApi : proto]),
   );
   const requirements = schemes.map(({ name }) => ({ schemes: { [name]: { list: [] } } }));
-  if (form === 'proto') return { securitySchemes, securityRequirements: requirements };
-  if (form === 'legacy-proto') return { securitySchemes, security: requirements };
+  if (form === '1.0') return { securitySchemes, securityRequirements: requirements };
+  if (form === '0.3-rest') return { securitySchemes, security: requirements };
   return { securitySchemes, security: schemes.map(({ name }) => ({ [name]: [] })) };
 }
 
@@ -76,7 +77,7 @@ function interfacesOf(site: CardSite, form: Wire['form']): JsonObject {
   const supportedInterfaces = ['1.0', '0.3'].flatMap((protocolVersion) =>
     bindings.map(({ url, transport }) => ({ url, protocolBinding: transport, protocolVersion })),
   );
-  if (form === 'proto') return { supportedInterfaces };
+  if (form === '1.0') return { supportedInterfaces };
   return {
     protocolVersion: '0.3.0',
     url: rpcUrl,
@@ -84,7 +85,7 @@ function interfacesOf(site: CardSite, form: Wire['form']): JsonObject {
     additionalInterfaces: bindings,
     supportsAuthenticatedExtendedCard: site.hasExtendedCard,
     // Some 1.0 clients fetch the card without naming their version.
-    supportedInterfaces: form === 'legacy' ? supportedInterfaces : undefined,
+    supportedInterfaces: form === '0.3' ? supportedInterfaces : undefined,
   };
 }
 
@@ -98,7 +99,7 @@ export function buildCard(content: CardContent, site: CardSite, form: Wire['form
     capabilities: {
       streaming: true,
       pushNotifications: true,
-      extendedAgentCard: form === 'legacy-proto' ? undefined : site.hasExtendedCard,
+      extendedAgentCard: form === '0.3-rest' ? undefined : site.hasExtendedCard,
       extensions: [
         {
           uri: SPARC_EXTENSION,

@@ -2,19 +2,25 @@ import type { Logger } from '../domain/ports/logger';
 import { JsonRpcRouter, type JsonRpcCall, type JsonRpcResponse } from '../jsonrpc';
 import { ResultStream, type Call, type CallOrigin, type Method } from './call';
 import { limitReached, RequestRate, Tally } from './caller-limits';
-import { findDialect, requestedDialect, type Dialect } from './dialect';
-import { ProtocolError, toProtocolError, unavailable, unsupported } from './errors';
+import { findDialect, type Dialect } from './dialect';
+import {
+  ProtocolError,
+  requestedDialect,
+  toProtocolError,
+  unavailable,
+  unsupported,
+} from './errors';
 import { nestsDeeperThan, tooDeep } from './json-text';
 import { guarded } from './results';
 import type { AgentLimits } from './settings';
-import { LEGACY_WIRE } from './wire/legacy';
-import { PROTO_WIRE } from './wire/proto';
+import { WIRE_0_3 } from './wire/v03';
+import { WIRE_1_0 } from './wire/v10';
 import type { Wire } from './wire/wire';
 
 /** A shorter text is cheap to parse however deep it is, and its refusal can then carry its id. */
 const SCANNED_FROM_LENGTH = 256 * 1024;
 
-const WIRES: Record<Dialect, Wire> = { '1.0': PROTO_WIRE, '0.3': LEGACY_WIRE };
+const WIRES: Record<Dialect, Wire> = { '1.0': WIRE_1_0, '0.3': WIRE_0_3 };
 
 /** How a request that holds one call went, for a transport that has more to say than JSON-RPC. */
 export interface LoneCall {

@@ -3,7 +3,7 @@ import { ModelBusyError, TaskFullError, UnavailableError } from '../domain/error
 import type { JsonObject } from '../domain/json';
 import type { Logger } from '../domain/ports/logger';
 import { JsonRpcError } from '../jsonrpc';
-import type { Dialect } from './dialect';
+import { type Dialect, findDialect } from './dialect';
 
 const A2A = 'a2a-protocol.org';
 const OURS = 'durable-sparc';
@@ -117,4 +117,16 @@ export function toProtocolError(error: unknown, logger: Logger): ProtocolError {
   return new ProtocolError('INTERNAL_ERROR', `Internal error (log reference ${reference})`, {
     metadata: { reference },
   });
+}
+
+/** Refuses a version that is not served. Undefined when the caller named none. */
+export function requestedDialect(version: string | undefined): Dialect | undefined {
+  if (!version?.trim()) return undefined;
+  const dialect = findDialect(version);
+  if (dialect) return dialect;
+  throw new ProtocolError(
+    'VERSION_NOT_SUPPORTED',
+    `A2A version ${JSON.stringify(version.slice(0, 40))} is not supported. Use 1.0 or 0.3.`,
+    { metadata: { supportedVersions: '1.0,0.3' } },
+  );
 }

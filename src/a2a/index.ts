@@ -8,9 +8,9 @@ export {
   type StreamedResult,
 } from './call';
 export type { CardSite, CardSkill } from './card';
-export { findDialect, requestedDialect, SPARC_EXTENSION, type Dialect } from './dialect';
+export { findDialect, SPARC_EXTENSION, type Dialect } from './dialect';
 export type { JsonRpcOutcome } from './dispatcher';
-export { ProtocolError, toProtocolError, unavailable } from './errors';
+export { ProtocolError, requestedDialect, toProtocolError, unavailable } from './errors';
 export { digestOf, isObject, parseRequestText } from './json-text';
 export type { AgentServices } from './services';
 export {
@@ -24,7 +24,7 @@ export {
 export type { AgentSkill } from './skill-catalog';
 export { BUILT_IN_AGENT_TYPES, parseAgentTypes, type AgentType } from './sparc/agent-types';
 export type { WebhookGuard } from './tasks/task-webhooks';
-export { webhookPayload, type WebhookPayload } from './webhook-payload';
-export { LEGACY_PROTO_WIRE } from './wire/legacy-proto';
-export { PROTO_WIRE } from './wire/proto';
+export { webhookPayload } from './webhook-payload';
+export { WIRE_0_3_REST } from './wire/v03-rest';
+export { WIRE_1_0 } from './wire/v10';
 export type { Wire } from './wire/wire';

@@ -14,12 +14,12 @@ export interface AgentSkill extends Skill {
   reply?: (message: Message) => Part[] | undefined | Promise<Part[] | undefined>;
 }
 
-export type Choice = { type: AgentType } | { skill: AgentSkill };
+export type SkillChoice = { type: AgentType } | { skill: AgentSkill };
 
 /** The skills that a message can be sent to: SPARC's agent types, `check`, and users' own workflows. */
 export class SkillCatalog {
-  private readonly choices = new Map<string, Choice>();
-  private readonly fallback: Choice;
+  private readonly choices = new Map<string, SkillChoice>();
+  private readonly fallback: SkillChoice;
 
   constructor(settings: AgentSettings, skills: AgentSkill[]) {
     for (const type of [...BUILT_IN_AGENT_TYPES, ...settings.agentTypes]) {
@@ -49,7 +49,7 @@ export class SkillCatalog {
     });
   }
 
-  choose({ skill, agentType }: TaskOptions): Choice {
+  choose({ skill, agentType }: TaskOptions): SkillChoice {
     const id = skill ?? agentType;
     const choice = id === undefined ? this.fallback : this.find(id);
     if (!choice) throw invalidField(skill ? 'skill' : 'agentType', `must be one of ${this.ids}`);
@@ -59,7 +59,7 @@ export class SkillCatalog {
     return choice;
   }
 
-  private find(id: string): Choice | undefined {
+  private find(id: string): SkillChoice | undefined {
     return this.choices.get(id) ?? this.choices.get(id.trim().toLowerCase());
   }
 

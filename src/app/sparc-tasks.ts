@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { PROTO_WIRE, type Agent, type ResultStream, type Wire } from '../a2a';
+import { WIRE_1_0, type Agent, type ResultStream, type Wire } from '../a2a';
 import type { TaskOptions } from '../a2a/sparc/task-options';
 import type { ShownTask, Update } from '../a2a/wire/wire';
 import type { JsonObject } from '../domain/json';
@@ -34,7 +34,7 @@ export interface WatchOptions extends CallOptions {
 
 /** Leaves results in the domain's own types. They are copies, since the store's readers share theirs. */
 const AS_IS: Wire = {
-  ...PROTO_WIRE,
+  ...WIRE_1_0,
   task: (task) => structuredClone(task) as unknown as JsonObject,
   update: (update) => structuredClone(update) as unknown as JsonObject,
 };

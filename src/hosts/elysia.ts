@@ -7,7 +7,7 @@ export * from './shared';
 
 export type A2AElysiaOptions = HostOptions;
 
-/** Mount it with `{ parse: 'none' }`, since the agent reads the body itself. */
+/** HostRequest it with `{ parse: 'none' }`, since the agent reads the body itself. */
 export type ElysiaHandler = (context: { request: Request }) => Promise<Response>;
 
 interface ElysiaApp {

@@ -1,8 +1,7 @@
 import type { HttpHandler } from '../http';
-import { nativeHandlers } from './native-handlers';
+import { nativeHandlers, withBody } from './native-handlers';
 import type { HostOptions } from './options';
 import { A2AWebStandardApp } from './web-standard';
-import { withBody } from './with-body';
 
 export * from './shared';
 

@@ -18,7 +18,7 @@ import type {
   RestHandlerOptions,
 } from './options';
 
-export type { HttpHandler, Mount } from '../http';
+export type { HttpHandler, HostRequest } from '../http';
 export { handleNodeRequest } from '../http/node-bridge';
 export * from './shared';
 

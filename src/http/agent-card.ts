@@ -11,7 +11,7 @@ const STARTED = new Date().toUTCString();
 export async function serveCard(request: Request, site: Site): Promise<Response> {
   if (!isRead(request)) return wrongMethod('GET', 'HEAD');
   try {
-    const form = findDialect(versionOf(request)) === '1.0' ? 'proto' : 'legacy';
+    const form = findDialect(versionOf(request)) === '1.0' ? '1.0' : '0.3';
     const card = await site.card(request, form);
     const etag = `"${digestOf(card).slice(0, 32)}"`;
     const headers = {
@@ -29,12 +29,12 @@ export async function serveCard(request: Request, site: Site): Promise<Response>
 }
 
 /** A2A 0.2 fetches the extended card from a path of its own. */
-export async function serveLegacyExtendedCard(request: Request, site: Site): Promise<Response> {
+export async function serveExtendedCardV02(request: Request, site: Site): Promise<Response> {
   if (!site.userBuilder) return noSuchRoute();
   if (!isRead(request)) return wrongMethod('GET', 'HEAD');
   try {
     const { caller } = await admit(request, site);
-    return jsonResponse(await site.card(request, 'legacy', caller));
+    return jsonResponse(await site.card(request, '0.3', caller));
   } catch (error) {
     return errorResponse(toProtocolError(error, site.logger));
   }

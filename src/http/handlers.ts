@@ -1,9 +1,8 @@
 import type { Agent } from '../a2a';
-import { serveCard, serveLegacyExtendedCard } from './agent-card';
-import { serveHealth } from './health';
+import { serveCard, serveExtendedCardV02 } from './agent-card';
 import { serveJsonRpc } from './json-rpc';
 import { serveMcp } from './mcp';
-import { serveMetrics } from './metrics';
+import { serveHealth, serveMetrics } from './monitoring';
 import type { HttpHandler, HttpOptions } from './options';
 import { PAGE_PATHS, servePage } from './page';
 import { serveRest } from './rest';
@@ -17,7 +16,7 @@ const FIXED_PATHS = new Map<string | undefined, Serve>([
   ['/', serveJsonRpc],
   ['/.well-known/agent-card.json', serveCard],
   ['/.well-known/agent.json', serveCard],
-  ['/agent/authenticatedExtendedCard', serveLegacyExtendedCard],
+  ['/agent/authenticatedExtendedCard', serveExtendedCardV02],
   ['/health', serveHealth],
   ['/health/live', serveHealth],
   ['/metrics', serveMetrics],

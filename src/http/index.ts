@@ -5,6 +5,7 @@ export {
   createHealthHandler,
   createHttpHandler,
   createJsonRpcHandler,
+  createMetricsHandler,
   createRestHandler,
   isAgentRoute,
 } from './handlers';
@@ -15,7 +16,7 @@ export {
   type HttpHandler,
   type HttpOptions,
   type HttpSettings,
-  type Mount,
+  type HostRequest,
   type OidcSettings,
   type UserBuilder,
 } from './options';

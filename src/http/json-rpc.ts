@@ -22,7 +22,7 @@ type Reply = PlainReply | StreamReply;
 const STATUSES_KEPT = [429, 503];
 const REFUSALS: number[] = [JsonRpcErrorCode.MethodNotFound, JsonRpcErrorCode.InvalidParams];
 
-function legacyEventName({ kind, final }: JsonObject): string {
+function eventNameV03({ kind, final }: JsonObject): string {
   if (kind === 'artifact-update') return kind;
   return final === true ? 'status-update' : 'task-status-update';
 }
@@ -31,7 +31,7 @@ function framingFor(id: JsonRpcId, dialect: Dialect | undefined): SseFraming {
   const named = dialect === '0.3';
   return {
     result: (result) => ({
-      name: named ? legacyEventName(result) : undefined,
+      name: named ? eventNameV03(result) : undefined,
       data: { jsonrpc: '2.0', id, result },
     }),
     error: (error) => ({

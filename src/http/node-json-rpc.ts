@@ -12,7 +12,7 @@ import {
   refuseMalformed,
   urlOf,
 } from './node-bridge';
-import type { HttpOptions, Mount } from './options';
+import type { HttpOptions, HostRequest } from './options';
 import { rememberConnection } from './peer';
 import { cutOff, refuseDeclaredSize, tooLarge } from './request-body';
 import { Site } from './site';
@@ -21,7 +21,7 @@ import type { SseEvents } from './sse';
 export type NodeJsonRpcHandler = (
   req: IncomingMessage,
   res: ServerResponse,
-  options?: BridgeOptions & Mount,
+  options?: BridgeOptions & HostRequest,
 ) => Promise<void>;
 
 /** Answers as `createJsonRpcHandler` does, from Node's own request and without web streams. */

@@ -2,7 +2,7 @@ import type { Logger } from '../domain/ports/logger';
 import type { JsonObject } from '../domain/json';
 
 /** What the host knows of one request. */
-export interface Mount {
+export interface HostRequest {
   /** In place of the `basePath` setting. */
   basePath?: string;
   /** The framework's own request or context, which `userBuilder` is given. */
@@ -11,7 +11,7 @@ export interface Mount {
   peerAddress?: string;
 }
 
-export type HttpHandler = (request: Request, mount?: Mount) => Promise<Response>;
+export type HttpHandler = (request: Request, mount?: HostRequest) => Promise<Response>;
 
 /**
  * Names a request's caller. Undefined refuses the request with 401. `native` is the framework's own

@@ -1,9 +1,9 @@
 import {
   findDialect,
   isObject,
-  LEGACY_PROTO_WIRE,
+  WIRE_0_3_REST,
   parseRequestText,
-  PROTO_WIRE,
+  WIRE_1_0,
   ProtocolError,
   requestedDialect,
   ResultStream,
@@ -20,7 +20,7 @@ import { sseResponse, streamReply } from './sse';
 
 const A2A_JSON = 'application/a2a+json';
 const MOST_SEGMENTS = 5;
-const WIRES = { '1.0': PROTO_WIRE, '0.3': LEGACY_PROTO_WIRE };
+const WIRES = { '1.0': WIRE_1_0, '0.3': WIRE_0_3_REST };
 
 function errorBody(error: ProtocolError, dialect: Dialect): object {
   return dialect === '1.0' ? statusBody(error) : error.inDialect(dialect);

@@ -7,7 +7,7 @@ import {
   DEFAULT_HTTP_SETTINGS,
   type HttpOptions,
   type HttpSettings,
-  type Mount,
+  type HostRequest,
   type UserBuilder,
 } from './options';
 
@@ -50,7 +50,7 @@ export class Site {
   }
 
   /** This site as one request reached it. */
-  at({ basePath = this.basePath, native, peerAddress }: Mount): Site {
+  at({ basePath = this.basePath, native, peerAddress }: HostRequest): Site {
     return Object.assign(Object.create(this) as Site, {
       basePath: normalBasePath(basePath),
       native,

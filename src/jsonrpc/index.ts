@@ -1,4 +1,4 @@
-export { JsonRpcError, JsonRpcErrorCode, type InvalidField } from './errors';
+export { JsonRpcError, JsonRpcErrorCode, type InvalidField } from './messages';
 export type {
   JsonRpcCall,
   JsonRpcErrorObject,

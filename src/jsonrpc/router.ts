@@ -1,12 +1,13 @@
 import { envelopeProblem, idOf } from './envelope';
-import { JsonRpcError, JsonRpcErrorCode } from './errors';
-import type {
-  JsonRpcCall,
-  JsonRpcFailure,
-  JsonRpcHandler,
-  JsonRpcId,
-  JsonRpcRequest,
-  JsonRpcResponse,
+import {
+  JsonRpcError,
+  JsonRpcErrorCode,
+  type JsonRpcCall,
+  type JsonRpcFailure,
+  type JsonRpcHandler,
+  type JsonRpcId,
+  type JsonRpcRequest,
+  type JsonRpcResponse,
 } from './messages';
 
 export interface UnexpectedError {

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../domain/json';
 // What the tools need of the agent, in the JSON of A2A 1.0. Over HTTP the agent is in this process.
 // Over standard streams it is the server that every command uses.
 
-export interface Part {
+export interface ClientPart {
   text?: string;
   /** Base64. */
   raw?: string;
@@ -11,67 +11,67 @@ export interface Part {
   filename?: string;
 }
 
-export interface Message {
+export interface ClientMessage {
   messageId: string;
   role: 'ROLE_USER';
-  parts: Part[];
+  parts: ClientPart[];
   taskId?: string;
   contextId?: string;
 }
 
-export interface Status {
+export interface ClientStatus {
   state: string;
-  message?: { parts?: Part[] };
+  message?: { parts?: ClientPart[] };
 }
 
-export interface Task {
+export interface ClientTask {
   id: string;
   contextId?: string;
-  status: Status;
-  artifacts?: { artifactId: string; name?: string; parts?: Part[] }[];
+  status: ClientStatus;
+  artifacts?: { artifactId: string; name?: string; parts?: ClientPart[] }[];
   metadata?: {
     sparc?: { phase?: string; verdict?: string | null };
     metrics?: { costUsd?: number };
   };
 }
 
-export interface TaskEvent {
-  task?: Task;
-  statusUpdate?: { status: Status };
+export interface ClientEvent {
+  task?: ClientTask;
+  statusUpdate?: { status: ClientStatus };
 }
 
 /** Each method throws an error whose message is fit for the caller. */
 export interface TaskClient {
-  send(message: Message, metadata?: JsonObject): Promise<{ task?: Task }>;
-  get(id: string): Promise<Task>;
-  cancel(id: string): Promise<Task>;
+  send(message: ClientMessage, metadata?: JsonObject): Promise<{ task?: ClientTask }>;
+  get(id: string): Promise<ClientTask>;
+  cancel(id: string): Promise<ClientTask>;
   /** The id of a task's latest event; undefined once the task has ended. */
   position(id: string): Promise<string | undefined>;
   /** Until the task ends or asks for input: the events after `after`, or else the task and what follows. */
   follow(
     id: string,
     after: string | undefined,
-    show: (event: TaskEvent) => void,
+    show: (event: ClientEvent) => void,
     signal: AbortSignal,
   ): Promise<void>;
 }
 
 /** A repository, as the parts and the task options that carry it. */
 export interface SentRepository {
-  parts: Part[];
+  parts: ClientPart[];
   options: JsonObject;
   /** What the caller should know of how its folder was read. */
   notes?: string[];
 }
 
-/** A folder that has been read, and waits for a server to be sent to. */
-export type PackedFolder<Client> = (client: Client) => Promise<SentRepository>;
+/** A repository that has been read or named, and waits for a server to be sent to. */
+export type RepoUpload<Client> = (client: Client) => Promise<SentRepository>;
 
 export interface Folders<Client> {
   /** The work tree as it stands. */
-  pack(path: string): Promise<PackedFolder<Client>>;
+  pack(path: string): Promise<RepoUpload<Client>>;
   /** A base and a patch. With no `patch`, that is all the work since `base`, or since the last commit. */
-  packChange(path: string, of: { patch?: string; base?: string }): Promise<PackedFolder<Client>>;
+  packChange(path: string, of: { patch?: string; base?: string }): Promise<RepoUpload<Client>>;
   /** The command line that applies a completed task's patch. */
   applyCommand(taskId: string): string;
 }

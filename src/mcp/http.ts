@@ -1,7 +1,7 @@
 import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import { ProtocolError, type Agent, type CallOrigin, type ResultStream } from '../a2a';
 import { isSettled } from '../domain/task';
-import type { TaskClient, TaskEvent } from './backend';
+import type { TaskClient, ClientEvent } from './backend';
 import { stateOf } from './report';
 import { createMcpServer } from './tools';
 
@@ -38,7 +38,7 @@ function clientOf(agent: Agent, { caller, traceparent }: CallOrigin): TaskClient
     },
     async follow(id, lastEventId, show, signal) {
       for await (const { result } of subscribe(id, { lastEventId, signal })) {
-        const event = result as TaskEvent;
+        const event = result as ClientEvent;
         show(event);
         if (event.task && isSettled(stateOf(event.task.status))) return;
       }

@@ -4,7 +4,7 @@ import { clip, oneLine } from '../domain/repo/source-text';
 import { EVIDENCE_FILE, PATCH_FILE } from '../domain/sparc/artifacts';
 import type { Evidence } from '../domain/sparc/evidence';
 import { LIVE_STATES, TERMINAL_STATES, type TaskState } from '../domain/task';
-import type { Part, Status, Task } from './backend';
+import type { ClientPart, ClientStatus, ClientTask } from './backend';
 
 // A result is read by a model, and stays in its context. So it is short, and names where the rest is.
 
@@ -47,28 +47,28 @@ export const REPORT = z.object({
   next: z.string().optional().describe('What to do now'),
 });
 
-export type Report = z.infer<typeof REPORT>;
+export type TaskReport = z.infer<typeof REPORT>;
 
-export function stateOf({ state }: Status): TaskState {
+export function stateOf({ state }: ClientStatus): TaskState {
   const plain = state.replace('TASK_STATE_', '').replace('_', '-').toLowerCase();
   return STATES.find((known) => known === plain) ?? 'working';
 }
 
-function textOfPart({ text, raw, data }: Part): string {
+function textOfPart({ text, raw, data }: ClientPart): string {
   if (raw !== undefined) return Buffer.from(raw, 'base64').toString();
   return text ?? JSON.stringify(data, null, 1) ?? '';
 }
 
-export const textOf = (holder?: { parts?: Part[] }): string =>
+export const textOf = (holder?: { parts?: ClientPart[] }): string =>
   (holder?.parts ?? []).map(textOfPart).join('');
 
-const namesOf = ({ artifacts = [] }: Task): string[] =>
+const namesOf = ({ artifacts = [] }: ClientTask): string[] =>
   artifacts.map(({ name, artifactId }) => name ?? artifactId);
 
 const firstOf = <T>(items: T[]): T[] | undefined =>
   items.length > 0 ? items.slice(0, MOST_LISTED) : undefined;
 
-function proofOf(task: Task): Partial<Report> {
+function proofOf(task: ClientTask): Partial<TaskReport> {
   const data: unknown = task.artifacts?.find(({ name }) => name === EVIDENCE_FILE)?.parts?.[0]
     ?.data;
   const { findings = [], notVerified = [] } = (data ?? {}) as Partial<Evidence>;
@@ -92,7 +92,7 @@ function proofOf(task: Task): Partial<Report> {
   };
 }
 
-function nextStep(task: Task, applyCommand?: string): string | undefined {
+function nextStep(task: ClientTask, applyCommand?: string): string | undefined {
   const state = stateOf(task.status);
   if (state === 'input-required') return 'Answer with sparc_reply.';
   if (state === 'submitted' || state === 'working') {
@@ -108,7 +108,7 @@ function nextStep(task: Task, applyCommand?: string): string | undefined {
     : read;
 }
 
-export function reportOf(task: Task, applyCommand?: string): Report {
+export function reportOf(task: ClientTask, applyCommand?: string): TaskReport {
   const { sparc, metrics } = task.metadata ?? {};
   const state = stateOf(task.status);
   const names = namesOf(task);
@@ -129,7 +129,7 @@ export function reportOf(task: Task, applyCommand?: string): Report {
 }
 
 /** One page of an artifact, in place of all that an earlier result has said. */
-export function pageOf(task: Task, name: string, offset = 0): Report {
+export function pageOf(task: ClientTask, name: string, offset = 0): TaskReport {
   const names = namesOf(task);
   const artifact = task.artifacts?.[names.indexOf(name)];
   if (!artifact) {

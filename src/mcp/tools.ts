@@ -7,10 +7,17 @@ import type { JsonObject } from '../domain/json';
 import { REPO_JOBS } from '../domain/repo/job';
 import { EXISTING_TESTS } from '../domain/sparc/options';
 import { isSettled } from '../domain/task';
-import type { Backend, Message, Part, Task, TaskClient } from './backend';
-import { pageOf, REPORT, stateOf, type Report } from './report';
-import { changeOf, repositoryOf, type Source } from './sources';
-import { ToolCall, WAIT_SECONDS, type RequestContext } from './tool-call';
+import type {
+  Backend,
+  RepoUpload,
+  ClientMessage,
+  ClientPart,
+  ClientTask,
+  TaskClient,
+} from './backend';
+import { pageOf, REPORT, stateOf, type TaskReport } from './report';
+import { changeOf, repositoryOf } from './sources';
+import { McpCall, WAIT_SECONDS, type RequestContext } from './mcp-call';
 
 const INSTRUCTIONS =
   'durable-sparc proves changes by running tests in a sandbox. Call sparc_check before you report a change as done. ' +
@@ -50,7 +57,10 @@ const TASK_OPTIONS = {
 
 type TaskOptions = Omit<z.infer<z.ZodObject<typeof TASK_OPTIONS>>, 'waitSeconds'>;
 
-const messageOf = (parts: Part[], ids: Pick<Message, 'taskId' | 'contextId'>): Message => ({
+const messageOf = (
+  parts: ClientPart[],
+  ids: Pick<ClientMessage, 'taskId' | 'contextId'>,
+): ClientMessage => ({
   messageId: randomUUID(),
   role: 'ROLE_USER',
   parts,
@@ -71,19 +81,22 @@ export function createMcpServer<Client extends TaskClient>(
   );
 
   function handler<Args extends { waitSeconds?: number }>(
-    work: (args: Omit<Args, 'waitSeconds'>, call: ToolCall<Client>) => Promise<Report>,
+    work: (args: Omit<Args, 'waitSeconds'>, call: McpCall<Client>) => Promise<TaskReport>,
   ): (args: Args, context: RequestContext) => Promise<CallToolResult> {
     return async ({ waitSeconds, ...args }, context) => {
-      const text = JSON.stringify(await work(args, new ToolCall(backend, context, waitSeconds)));
-      return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) as Report };
+      const text = JSON.stringify(await work(args, new McpCall(backend, context, waitSeconds)));
+      return {
+        content: [{ type: 'text', text }],
+        structuredContent: JSON.parse(text) as TaskReport,
+      };
     };
   }
 
   function start(
-    call: ToolCall<Client>,
-    source: Source<Client>,
+    call: McpCall<Client>,
+    source: RepoUpload<Client>,
     asked: TaskOptions & { request?: string; contextId?: string; skill?: string },
-  ): Promise<Report> {
+  ): Promise<TaskReport> {
     const { request, contextId, options, ...named } = asked;
     return call.use(async (client) => {
       const sent = await source(client);
@@ -91,7 +104,7 @@ export function createMcpServer<Client extends TaskClient>(
       const sparc = { ...sent.options, ...(options as JsonObject), ...named, forceTask: true };
       const { task } = await client.send(messageOf(parts, { contextId }), { sparc });
       const notes = sent.notes?.length ? sent.notes.slice(0, MOST_NOTES) : undefined;
-      return { ...(await call.outcomeOf(client, task as Task, '0')), notes };
+      return { ...(await call.outcomeOf(client, task as ClientTask, '0')), notes };
     });
   }
 
@@ -193,7 +206,7 @@ export function createMcpServer<Client extends TaskClient>(
         // Following from here keeps the question just answered from passing for a new one.
         const after = await client.position(taskId);
         const { task } = await client.send(messageOf([{ text }], { taskId }));
-        return call.outcomeOf(client, task as Task, after);
+        return call.outcomeOf(client, task as ClientTask, after);
       }),
     ),
   );

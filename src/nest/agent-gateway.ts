@@ -1,4 +1,4 @@
-import { Inject, Injectable, RequestMethod } from '@nestjs/common';
+import { Inject, Injectable, RequestMethod, UnsupportedMediaTypeException } from '@nestjs/common';
 import { ApplicationConfig } from '@nestjs/core';
 import { isRouteExcluded } from '@nestjs/core/router/utils';
 import type { Agent } from '../a2a';
@@ -13,9 +13,15 @@ import {
   type HttpHandler,
   type NodeJsonRpcHandler,
 } from '../http';
-import { handleNodeRequest, type BridgeOptions } from '../http/node-bridge';
 import type { Services } from '../app/services';
-import { nodeRequestOf, takeOver, type PlatformRequest, type PlatformResponse } from './exchange';
+import {
+  bridgeOptionsOf,
+  carry,
+  nodeRequestOf,
+  takeOver,
+  type PlatformRequest,
+  type PlatformResponse,
+} from './exchange';
 import { AGENT, PATH, SERVICES } from './tokens';
 
 /** Carries the controllers' requests to the agent. */
@@ -56,7 +62,7 @@ export class AgentGateway {
   serve(request: PlatformRequest, response: PlatformResponse): Promise<void> {
     const { method, url } = nodeRequestOf(request);
     const basePath = this.basePathOf(method, request.originalUrl ?? url);
-    return this.carry(this.handler, basePath, request, response);
+    return carry(this.handler, request, response, basePath);
   }
 
   serveJsonRpc(native: PlatformRequest, response: PlatformResponse): Promise<void> {
@@ -67,24 +73,28 @@ export class AgentGateway {
 
   /** At any path, since a host may exclude the card from its prefix. */
   serveCard(request: PlatformRequest, response: PlatformResponse): Promise<void> {
-    return this.carry(this.cardHandler, this.jsonRpcPath, request, response);
-  }
-
-  private carry(
-    handler: HttpHandler,
-    basePath: string,
-    native: PlatformRequest,
-    response: PlatformResponse,
-  ): Promise<void> {
-    return handleNodeRequest(
-      (request) => handler(request, { basePath, native }),
-      nodeRequestOf(native),
-      takeOver(response),
-      bridgeOptionsOf(native),
-    );
+    return carry(this.cardHandler, request, response, this.jsonRpcPath);
   }
 }
 
-function bridgeOptionsOf(native: PlatformRequest): BridgeOptions {
-  return { body: native.rawBody ?? native.body, url: native.originalUrl };
+const A2A_JSON = 'application/a2a+json';
+
+export interface FastifyParsers {
+  hasContentTypeParser(type: string): boolean;
+  addContentTypeParser(
+    type: string,
+    parse: (
+      request: { method: string; url: string },
+      body: unknown,
+      done: (error: Error | null) => void,
+    ) => void,
+  ): unknown;
+}
+
+/** Fastify refuses a media type that has no parser. This one leaves the body for the agent to read. */
+export function admitA2aBodies(fastify: FastifyParsers, gateway: AgentGateway): void {
+  if (fastify.hasContentTypeParser(A2A_JSON)) return;
+  fastify.addContentTypeParser(A2A_JSON, ({ method, url }, _body, done) =>
+    done(gateway.serves(method, url) ? null : new UnsupportedMediaTypeException()),
+  );
 }

@@ -1,4 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { HttpHandler } from '../http';
+import { type BridgeOptions, handleNodeRequest } from '../http/node-bridge';
 
 /** What either of Nest's platforms gives as a request: Fastify wraps Node's, Express extends it. */
 export type PlatformRequest = (IncomingMessage | { raw: IncomingMessage }) & {
@@ -27,4 +29,23 @@ export function takeOver(response: PlatformResponse): ServerResponse {
   }
   response.hijack();
   return response.raw;
+}
+
+export function bridgeOptionsOf(native: PlatformRequest): BridgeOptions {
+  return { body: native.rawBody ?? native.body, url: native.originalUrl };
+}
+
+/** Answers the platform's request with a web handler. */
+export function carry(
+  handler: HttpHandler,
+  native: PlatformRequest,
+  response: PlatformResponse,
+  basePath?: string,
+): Promise<void> {
+  return handleNodeRequest(
+    (request) => handler(request, { basePath, native }),
+    nodeRequestOf(native),
+    takeOver(response),
+    bridgeOptionsOf(native),
+  );
 }

@@ -13,7 +13,7 @@ export interface Transaction {
 
 /** All that differs between SQLite and PostgreSQL. */
 export interface Database {
-  dialect: 'sqlite' | 'postgres';
+  kind: 'sqlite' | 'postgres';
   /** Fit to show: it holds no password. */
   name: string;
   /** Statements that need not agree with each other. */

@@ -65,7 +65,7 @@ export async function writeEvents(
   const progress = { id: task.id, seq: task.seq };
   // Leaving the indexed columns alone keeps a chunk's write cheap.
   if (task.status === before.status) await queries.updateSeq(db, progress);
-  else await queries.updateStanding(db, { ...progress, ...columnsOf(task) });
+  else await queries.updateMutable(db, { ...progress, ...columnsOf(task) });
   await transaction.announce(task.id);
   return task;
 }

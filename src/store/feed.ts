@@ -5,7 +5,7 @@ import type { TaskFeed } from '../domain/ports/task-store';
 import type { Database } from './database';
 import type { SizedEvent } from './event-log';
 import { keyOf } from './keys';
-import { TaskReader } from './task-reader';
+import { LogReader } from './log-reader';
 
 const IDS_PER_QUERY = 500;
 
@@ -14,7 +14,7 @@ export function createFeed(
   pollMs: number,
   logger: Logger,
 ): TaskFeed & { close(): void } {
-  const readers = new Map<string, TaskReader>();
+  const readers = new Map<string, LogReader>();
   let closed: UnavailableError | undefined;
   let timer: NodeJS.Timeout;
   database.hints.listen((taskId) => readers.get(taskId)?.refresh());
@@ -40,10 +40,10 @@ export function createFeed(
     }, pollMs).unref();
   }
 
-  function readerOf(taskId: string): TaskReader {
+  function readerOf(taskId: string): LogReader {
     const existing = readers.get(taskId);
     if (existing && !existing.failed) return existing;
-    const reader = new TaskReader(database, taskId);
+    const reader = new LogReader(database, taskId);
     readers.set(taskId, reader);
     reader.refresh();
     return reader;

@@ -14,7 +14,7 @@ import { openPushStore } from './push';
 import { createReplyStore } from './replies';
 import { createRetention } from './retention';
 import { openSqlite } from './sqlite';
-import { countByState } from './task-census';
+import { countByState } from './task-counts';
 import { createTaskStore } from './tasks';
 import { createTranscriptStore } from './transcripts';
 
@@ -32,7 +32,7 @@ export interface StoreOptions {
   webhookKeys?: string[];
 }
 
-const SQLITE_POLL_MS = 25;
+export const SQLITE_POLL_MS = 25;
 const SLOW_POLL_MS = 2000;
 const RECONNECT_MS = 1000;
 

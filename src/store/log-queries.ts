@@ -3,7 +3,7 @@ import type { SelectQueryBuilder } from 'kysely';
 import type { Db } from './database';
 import { prepared } from './prepared';
 import type { Tables, TaskRow } from './schema';
-import type { StandingColumns } from './task-rows';
+import type { MutableColumns } from './task-rows';
 
 type Progress = Pick<TaskRow, 'id' | 'seq'>;
 type Place = Pick<Tables['artifacts'], 'task_id' | 'artifact'>;
@@ -36,7 +36,7 @@ export const updateSeq = prepared((db, { id, seq }: Progress) =>
   db.updateTable('tasks').set({ seq }).where('id', '=', id),
 );
 
-export const updateStanding = prepared((db, row: Progress & Pick<TaskRow, StandingColumns>) => {
+export const updateMutable = prepared((db, row: Progress & Pick<TaskRow, MutableColumns>) => {
   const { id, seq, live, state, status_at, agent_type, phase, standing } = row;
   const columns = { seq, live, state, status_at, agent_type, phase, standing };
   return db.updateTable('tasks').set(columns).where('id', '=', id);

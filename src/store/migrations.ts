@@ -11,13 +11,13 @@ const COLUMN_TYPES = {
 };
 
 type Migration = (
-  types: (typeof COLUMN_TYPES)[Database['dialect']],
-  dialect: Database['dialect'],
+  types: (typeof COLUMN_TYPES)[Database['kind']],
+  kind: Database['kind'],
 ) => string[];
 
 /** Released migrations never change: add one at the end. */
 const MIGRATIONS: Migration[] = [
-  ({ key, bytes, position }, dialect) => {
+  ({ key, bytes, position }, kind) => {
     const task = `task_id ${key} not null references tasks (id) on delete cascade`;
     return [
       `create table tasks (
@@ -66,7 +66,7 @@ const MIGRATIONS: Migration[] = [
         delivered_seq integer not null, done integer not null, body text not null,
         primary key (task_id, id))`,
       'create index webhooks_open on webhooks (task_id) where done = 0',
-      ...TASK_COUNT_SCHEMA[dialect],
+      ...TASK_COUNT_SCHEMA[kind],
     ];
   },
   ({ key }) => [
@@ -93,7 +93,7 @@ const MIGRATIONS: Migration[] = [
 /** One transaction under one lock, so replicas may start together and a crash leaves no half. */
 export function migrate(database: Database): Promise<void> {
   return database.write(async ({ db }) => {
-    if (database.dialect === 'postgres') {
+    if (database.kind === 'postgres') {
       await sql`select pg_advisory_xact_lock(hashtext('durable-sparc migrations'))`.execute(db);
     }
     await sql`create table if not exists migrations (version integer primary key)`.execute(db);
@@ -105,7 +105,7 @@ export function migrate(database: Database): Promise<void> {
     }
     for (const [index, migration] of MIGRATIONS.entries()) {
       if (index < applied) continue;
-      for (const statement of migration(COLUMN_TYPES[database.dialect], database.dialect)) {
+      for (const statement of migration(COLUMN_TYPES[database.kind], database.kind)) {
         await sql.raw(statement).execute(db);
       }
       await db

@@ -65,7 +65,7 @@ export function openPostgres(url: string, logger: Logger): Database {
   let stopListening: (() => Promise<void>) | undefined;
 
   return {
-    dialect: 'postgres',
+    kind: 'postgres',
     name,
     hints,
     read: (work) => work(db),

@@ -86,7 +86,7 @@ function rowsAfter(database: Database, last?: StoredRow): Promise<StoredRow[]> {
 /** Both databases keep a row's earlier versions in their files until told otherwise. */
 async function dropOldRows(database: Database, logger: Logger): Promise<void> {
   const statements =
-    database.dialect === 'sqlite'
+    database.kind === 'sqlite'
       ? ['vacuum', 'pragma wal_checkpoint(truncate)']
       : ['vacuum (full, skip_locked) webhooks'];
   try {

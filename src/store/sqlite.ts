@@ -58,7 +58,7 @@ export async function openSqlite(file: string, pollMs: number, logger: Logger): 
   }
 
   return {
-    dialect: 'sqlite',
+    kind: 'sqlite',
     name,
     hints,
     read: (work) => guarded(() => work(reader)),

@@ -1,5 +1,6 @@
+import { sql } from 'kysely';
 import type { TaskQuery } from '../domain/ports/task-store';
-import { LIVE_STATES } from '../domain/task';
+import { LIVE_STATES, TERMINAL_STATES, type TaskState } from '../domain/task';
 import type { Database, Db } from './database';
 import { keyOf } from './keys';
 import type { TaskRow } from './schema';
@@ -31,7 +32,7 @@ const TRIGGERS = [
  * Keeps a count of ended tasks, whoever writes or deletes them. Live tasks are left out: they are
  * few, and counting their every status would make a caller's tasks wait for each other's locks.
  */
-export const TASK_COUNT_SCHEMA: Record<Database['dialect'], string[]> = {
+export const TASK_COUNT_SCHEMA: Record<Database['kind'], string[]> = {
   sqlite: [
     TABLE,
     ...TRIGGERS.map(
@@ -76,4 +77,17 @@ export async function countTasks(
       (it) => fits(it.state, state) && fits(it.agent_type, agentType) && fits(it.phase, phase),
     )
     .reduce((sum, { total }) => sum + total, 0);
+}
+
+/** All callers' tasks by state, without reading the ended ones. */
+export async function countByState(db: Db): Promise<Record<TaskState, number>> {
+  const { rows } = await sql<{ state: TaskState; total: number }>`
+    select state, count(*) as total from tasks where live = 1 group by state
+    union all select state, sum(total) from ended_counts group by state`.execute(db);
+  const totals = new Map(rows.map(({ state, total }) => [state, Number(total)]));
+  const entries = [...LIVE_STATES, ...TERMINAL_STATES].map((state) => [
+    state,
+    totals.get(state) ?? 0,
+  ]);
+  return Object.fromEntries(entries) as Record<TaskState, number>;
 }

@@ -5,7 +5,7 @@ import type { Db, Transaction } from './database';
 import { addToHistory, writeEvents } from './event-log';
 import { hashesIn, hold } from './holds';
 import { keyOf } from './keys';
-import { columnsOf, recordOf, type Origin, type Standing } from './task-rows';
+import { columnsOf, recordOf, type Origin, type MutableFields } from './task-rows';
 
 /** Undefined when a task has this id or dedupe key already. */
 export async function insertTask(
@@ -27,7 +27,7 @@ export async function insertTask(
     options,
     traceparent: task.traceparent,
   };
-  const standing: Standing = { status: { state: 'submitted', timestamp: createdAt }, labels };
+  const standing: MutableFields = { status: { state: 'submitted', timestamp: createdAt }, labels };
   const row = await db
     .insertInto('tasks')
     .values({

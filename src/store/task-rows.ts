@@ -5,21 +5,25 @@ import { keyOf } from './keys';
 import { prepared } from './prepared';
 import type { Tables, TaskRow } from './schema';
 
-export type Standing = Pick<TaskRecord, 'status' | 'labels' | 'metrics'>;
-export type Origin = Omit<TaskRecord, keyof Standing | 'seq' | 'successorId'>;
+export type MutableFields = Pick<TaskRecord, 'status' | 'labels' | 'metrics'>;
+export type Origin = Omit<TaskRecord, keyof MutableFields | 'seq' | 'successorId'>;
 
-export type StandingColumns = 'live' | 'state' | 'status_at' | 'agent_type' | 'phase' | 'standing';
+export type MutableColumns = 'live' | 'state' | 'status_at' | 'agent_type' | 'phase' | 'standing';
 
 export function recordOf(row: TaskRow): TaskRecord {
   return {
     ...(JSON.parse(row.origin) as Origin),
-    ...(JSON.parse(row.standing) as Standing),
+    ...(JSON.parse(row.standing) as MutableFields),
     ...(row.successor_id !== null && { successorId: row.successor_id }),
     seq: row.seq,
   };
 }
 
-export function columnsOf({ status, labels, metrics }: Standing): Pick<TaskRow, StandingColumns> {
+export function columnsOf({
+  status,
+  labels,
+  metrics,
+}: MutableFields): Pick<TaskRow, MutableColumns> {
   return {
     live: hasEnded(status.state) ? 0 : 1,
     state: status.state,

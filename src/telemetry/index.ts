@@ -1,21 +1,6 @@
-import type { Logger } from '../domain/ports/logger';
-import type { Instruments } from './instruments';
-import { Metrics } from './metrics';
-import type { TraceSettings } from './settings';
-import type * as TracerModule from './tracer';
-
-export type { Instruments };
+export { createInstruments, type Instruments } from './instruments';
+export { createScraper } from './metrics';
 export { currentScope, withScope } from './scope';
-export { createScraper } from './scraper';
 export { watchModel } from './watched-model';
 export { watchTasks } from './watched-tasks';
 export { observeWorker } from './worker-observer';
-
-export function createInstruments(tracing: TraceSettings | undefined, logger: Logger): Instruments {
-  const metrics = new Metrics();
-  if (!tracing) return { metrics, logger };
-  // Loaded here, so that a process without tracing never loads OpenTelemetry's SDK.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { Tracer } = require('./tracer') as typeof TracerModule;
-  return { metrics, logger, tracer: new Tracer(tracing, logger) };
-}

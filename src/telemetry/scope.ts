@@ -2,22 +2,22 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { LogContext, Logger, LogLevel } from '../domain/ports/logger';
 
 /** What the running code works for. It follows a request or an activity through its awaits. */
-export interface Scope {
+export interface TraceScope {
   workflowId?: string;
   taskId?: string;
   /** The current span, as a W3C `traceparent`. */
   traceparent?: string;
 }
 
-const scopes = new AsyncLocalStorage<{ scope?: Scope }>();
+const scopes = new AsyncLocalStorage<{ scope?: TraceScope }>();
 
-export function currentScope(): Scope | undefined {
+export function currentScope(): TraceScope | undefined {
   return scopes.getStore()?.scope;
 }
 
 /** Timers and shared readers that `work` starts may outlive it, so the scope ends when it does. */
-export async function inScope<T>(scope: Scope, work: () => Promise<T>): Promise<T> {
-  const slot: { scope?: Scope } = { scope };
+export async function inScope<T>(scope: TraceScope, work: () => Promise<T>): Promise<T> {
+  const slot: { scope?: TraceScope } = { scope };
   try {
     return await scopes.run(slot, work);
   } finally {

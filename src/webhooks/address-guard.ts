@@ -1,10 +1,15 @@
 import type { LookupAddress } from 'node:dns';
-import { isIP } from 'node:net';
+import { isIP, isIPv6 } from 'node:net';
+import ipaddr, { IPv4, IPv6 } from 'ipaddr.js';
 import { PermanentError } from '../domain/errors';
-import { hostOf, isPublicAddress, portOf } from './addresses';
-import { parseAllowList, type HostRule } from './allow-list';
 
 export type Resolver = (host: string) => Promise<LookupAddress[]>;
+
+type HostRule = (host: string, port: number) => boolean;
+
+const GLOBAL_IPV6 = IPv6.parseCIDR('2000::/3');
+const NAT64 = IPv6.parseCIDR('64:ff9b::/96');
+const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 
 const NOT_PUBLIC =
   "The webhook's host is not a public address. Use a public one, or have the operator list it in SPARC_PUSH_ALLOW.";
@@ -50,4 +55,58 @@ export class AddressGuard {
     }
     return addresses;
   }
+}
+
+/** Whether the address is on the internet. An IPv4 address inside an IPv6 one is judged as itself. */
+export function isPublicAddress(text: string): boolean {
+  const address = ipaddr.process(text);
+  if (address instanceof IPv4) return address.range() === 'unicast';
+  if (address.match(NAT64)) return new IPv4(address.toByteArray().slice(12)).range() === 'unicast';
+  return address.match(GLOBAL_IPV6) && address.range() === 'unicast';
+}
+
+/** The URL's host in its one spelling: no brackets, no final dot. */
+function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|\]$|\.$/g, '');
+}
+
+function portOf(url: URL): number {
+  return Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+}
+
+/** An entry is a name, `*.name`, an address or an origin, each with an optional port; or a CIDR range. */
+function parseAllowList(entries: string[]): HostRule[] {
+  return entries
+    .map((entry) => entry.trim())
+    .filter(Boolean)
+    .map((entry, index) => {
+      const rule = ipaddr.isValidCIDR(entry) ? rangeRule(entry) : hostRule(entry);
+      if (rule) return rule;
+      // Not quoted: it may be a whole webhook URL, secret and all.
+      throw new PermanentError(
+        `Entry ${index + 1} of SPARC_PUSH_ALLOW is not a host. It takes hosts such as hooks.example.com, *.example.com, 127.0.0.1:8080 or 10.0.0.0/8, with commas between them.`,
+      );
+    });
+}
+
+function rangeRule(entry: string): HostRule {
+  const [network, bits] = ipaddr.parseCIDR(entry);
+  return (host) => {
+    const address = isIP(host) ? ipaddr.process(host) : undefined;
+    return address?.kind() === network.kind() && address.match(network, bits);
+  };
+}
+
+function hostRule(entry: string): HostRule | undefined {
+  const isOrigin = /^https?:\/\//i.test(entry);
+  const isWildcard = entry.startsWith('*.');
+  const authority = isIPv6(entry) ? `[${entry}]` : entry.slice(isWildcard ? 2 : 0);
+  const url = URL.parse(isOrigin ? entry : `http://${authority}`);
+  if (!url || url.href !== `${url.origin}/` || !/^[\w.:-]+$/.test(hostOf(url))) return undefined;
+
+  const name = hostOf(url);
+  const onlyPort = isOrigin || /:\d+\/?$/.test(authority) ? portOf(url) : undefined;
+  const names = LOOPBACK.includes(name) ? LOOPBACK : [name];
+  return (host, port) =>
+    (onlyPort ?? port) === port && (isWildcard ? host.endsWith(`.${name}`) : names.includes(host));
 }

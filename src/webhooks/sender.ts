@@ -16,6 +16,7 @@ export interface WebhookSenderOptions {
   timeoutMs?: number;
 }
 
+export const POST_TIMEOUT_MS = 10_000;
 const CHECK_LOOKUP_MS = 2000;
 const IDLE_SOCKET_MS = 4000;
 const MAX_REPLY_BYTES = 64 * 1024;
@@ -24,7 +25,7 @@ const REFUSALS = [400, 413, 415, 422];
 
 export function createWebhookSender(options: WebhookSenderOptions = {}): WebhookSender {
   const { allow = [], resolver = (host) => lookup(host, { all: true }) } = options;
-  const timeoutMs = options.timeoutMs ?? 10_000;
+  const timeoutMs = options.timeoutMs ?? POST_TIMEOUT_MS;
   const guard = new AddressGuard(allow, resolver);
   const pooling = { keepAlive: true, timeout: IDLE_SOCKET_MS, lookup: lookupThrough(guard) };
   const agents = { http: new HttpAgent(pooling), https: new HttpsAgent(pooling) };

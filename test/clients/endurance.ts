@@ -25,7 +25,7 @@ export const lacks = (program: string, ...args: string[]) =>
   process.env.CI !== 'true' && spawnSync(program, args).status !== 0;
 
 /** The versions of 0.3 cannot share the environment of the latest. */
-export async function legacyPython(version: string): Promise<string[]> {
+export async function pythonV03(version: string): Promise<string[]> {
   const folder = join(CACHE, `python-${version}`);
   const python = join(folder, 'bin/python');
   if (!existsSync(join(folder, 'ready'))) {
@@ -41,12 +41,12 @@ export async function legacyPython(version: string): Promise<string[]> {
     ]);
     writeFileSync(join(folder, 'ready'), '');
   }
-  return [python, join(__dirname, 'endure_legacy.py')];
+  return [python, join(__dirname, 'endure_v03.py')];
 }
 
-export const currentPython = async () => ['python3', join(__dirname, 'endure.py')];
+export const pythonV10 = async () => ['python3', join(__dirname, 'endure.py')];
 
-export async function goClient(name: 'legacy' | 'current'): Promise<string[]> {
+export async function goClient(name: 'v03' | 'v10'): Promise<string[]> {
   const program = join(CACHE, `go-${name}`);
   await run('go', ['build', '-buildvcs=false', '-o', program, `./${name}`], join(__dirname, 'go'));
   return [program];

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { SendMessageRequest, TaskState } from '@a2a-js/sdk';
-import * as current from '@a2a-js/sdk/client';
-import * as legacy from 'a2a-sdk-0.3/client';
+import * as v10 from '@a2a-js/sdk/client';
+import * as v03 from 'a2a-sdk-0.3/client';
 import { REQUESTS, type Conversation, type Seen } from './conversation';
 
 export type Binding = 'JSONRPC' | 'HTTP+JSON';
@@ -19,8 +19,8 @@ async function* payloadsOf(events: AsyncIterable<any>) {
   for await (const event of events) yield event.payload.value;
 }
 
-async function currentPeer(url: string, binding: Binding): Promise<Peer> {
-  const { ClientFactory, ClientFactoryOptions: Options } = current;
+async function peerV10(url: string, binding: Binding): Promise<Peer> {
+  const { ClientFactory, ClientFactoryOptions: Options } = v10;
   const options = Options.createFrom(Options.default, { preferredTransports: [binding] });
   const client = await new ClientFactory(options).createFromUrl(url);
   return {
@@ -35,8 +35,8 @@ async function currentPeer(url: string, binding: Binding): Promise<Peer> {
   };
 }
 
-async function legacyPeer(url: string, binding: Binding): Promise<Peer> {
-  const { ClientFactory, ClientFactoryOptions: Options } = legacy;
+async function peerV03(url: string, binding: Binding): Promise<Peer> {
+  const { ClientFactory, ClientFactoryOptions: Options } = v03;
   const options = Options.createFrom(Options.default, { preferredTransports: [binding] });
   const client = await new ClientFactory(options).createFromUrl(url);
   return {
@@ -81,7 +81,7 @@ async function follow(peer: Peer, text: string, contextId?: string): Promise<See
 }
 
 export async function converse(version: '1.0' | '0.3', url: string, binding: Binding) {
-  const peer = await (version === '1.0' ? currentPeer : legacyPeer)(url, binding);
+  const peer = await (version === '1.0' ? peerV10 : peerV03)(url, binding);
   const first = await follow(peer, REQUESTS.first);
   const followUp = await follow(peer, REQUESTS.followUp, first.contextId);
   return { first, followUp, endless: await follow(peer, REQUESTS.endless) } satisfies Conversation;

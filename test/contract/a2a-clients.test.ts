@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { SendMessageRequest, TaskPushNotificationConfig, TaskState } from '@a2a-js/sdk';
 import * as current from '@a2a-js/sdk/client';
-import * as legacy from 'a2a-sdk-0.3/client';
+import * as v03 from 'a2a-sdk-0.3/client';
 import { startTaskHarness, type TaskHarness } from '../support/task-harness';
 import {
   collect,
@@ -60,7 +60,7 @@ describe.each(['JSONRPC', 'HTTP+JSON'] as const)('over %s', (transport) => {
   });
 
   test('the official 0.3 client streams, follows up, adds a webhook and cancels', async () => {
-    const { ClientFactory, ClientFactoryOptions } = legacy;
+    const { ClientFactory, ClientFactoryOptions } = v03;
     const options = ClientFactoryOptions.createFrom(ClientFactoryOptions.default, {
       preferredTransports: [transport],
     });

@@ -105,13 +105,13 @@ test('text, file and data parts sent in one form are read unchanged in the other
       { url: link, mediaType: mimeType },
       { data },
     ],
-    legacy: [
+    v03: [
       { kind: 'text', text: 'é' },
       { kind: 'file', file: { bytes: 'aGk=', mimeType } },
       { kind: 'file', file: { uri: link, mimeType } },
       { kind: 'data', data },
     ],
-    legacyRest: [
+    v03Rest: [
       { text: 'é' },
       { file: { fileWithBytes: 'aGk=', mimeType } },
       { file: { fileWithUri: link, mimeType } },
@@ -124,13 +124,13 @@ test('text, file and data parts sent in one form are read unchanged in the other
   });
   for (const { id } of [
     (await rest('POST', '/message:send', send({ parts: forms.current }))).task,
-    (await server.rpc('message/send', send({ parts: forms.legacy }))).result,
-    (await rest('POST', '/v1/message:send', send({ content: forms.legacyRest }))).task,
+    (await server.rpc('message/send', send({ parts: forms.v03 }))).result,
+    (await rest('POST', '/v1/message:send', send({ content: forms.v03Rest }))).task,
   ]) {
     expect({
       current: (await server.rpc('GetTask', { id })).result.history[0].parts,
-      legacy: (await server.rpc('tasks/get', { id })).result.history[0].parts,
-      legacyRest: (await rest('GET', `/v1/tasks/${id}`)).history[0].content,
+      v03: (await server.rpc('tasks/get', { id })).result.history[0].parts,
+      v03Rest: (await rest('GET', `/v1/tasks/${id}`)).history[0].content,
     }).toEqual(forms);
   }
 });

@@ -177,8 +177,8 @@ describe.each(Object.entries(HOSTS))('%s', (name, [program, ...args]) => {
     const headers = { ...ADA, 'content-type': 'application/a2a+json' };
     const sent = await json(post(`${base}/message:send`, sendParams('Hello'), headers));
     expect(sent.message.parts).toEqual([{ text: 'A scripted answer.' }]);
-    const legacy = await json(post(`${base}/v1/message:send`, sendParams('Hello')));
-    expect(legacy.message.content).toEqual([{ text: 'A scripted answer.' }]);
+    const v03 = await json(post(`${base}/v1/message:send`, sendParams('Hello')));
+    expect(v03.message.content).toEqual([{ text: 'A scripted answer.' }]);
     const canceled = fetch(`${base}/tasks/${largeTask}:cancel`, { method: 'POST', headers: ADA });
     expect((await json(canceled)).status.state).toBe('TASK_STATE_CANCELED');
   });
@@ -222,8 +222,8 @@ describe.each(Object.entries(HOSTS))('%s', (name, [program, ...args]) => {
     expect(listed.result.tasks).toHaveLength(1);
     const sent = await json(post(`${origin}/rest/message:send`, sendParams('Hello'), user));
     expect(sent.message.parts).toEqual([{ text: 'A scripted answer.' }]);
-    const legacy = await json(fetch(`${origin}/rest/v1/tasks?limit=1`, { headers: user }));
-    expect(legacy).toHaveLength(1);
+    const v03 = await json(fetch(`${origin}/rest/v1/tasks?limit=1`, { headers: user }));
+    expect(v03).toHaveLength(1);
     const card = await json(fetch(`${origin}/rpc/.well-known/agent-card.json`));
     expect(card.url).toBe(`${origin}/rpc`);
   });

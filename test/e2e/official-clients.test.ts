@@ -8,7 +8,7 @@ import {
   REQUESTS,
   type Conversation,
 } from '../clients/conversation';
-import { currentPython, endure, goClient, lacks, legacyPython } from '../clients/endurance';
+import { pythonV10, endure, goClient, lacks, pythonV03 } from '../clients/endurance';
 import { converse } from '../clients/javascript';
 import {
   CHUNK_REFACTORED,
@@ -116,16 +116,16 @@ async function complete() {
 }
 
 const CLIENTS = [
-  ['Python 0.3.22', () => legacyPython('0.3.22'), { JSONRPC: CODES }, lacksPython],
+  ['Python 0.3.22', () => pythonV03('0.3.22'), { JSONRPC: CODES }, lacksPython],
   [
     'Python 0.3.26',
-    () => legacyPython('0.3.26'),
+    () => pythonV03('0.3.26'),
     { JSONRPC: CODES, 'HTTP+JSON': STATUSES },
     lacksPython,
   ],
-  ['Python 1', currentPython, { JSONRPC: CODES, 'HTTP+JSON': CODES }, skipsPython],
-  ['Go 0.3', () => goClient('legacy'), { JSONRPC: CODES }, lacksGo],
-  ['Go 2', () => goClient('current'), { JSONRPC: CODES, 'HTTP+JSON': CODES }, lacksGo],
+  ['Python 1', pythonV10, { JSONRPC: CODES, 'HTTP+JSON': CODES }, skipsPython],
+  ['Go 0.3', () => goClient('v03'), { JSONRPC: CODES }, lacksGo],
+  ['Go 2', () => goClient('v10'), { JSONRPC: CODES, 'HTTP+JSON': CODES }, lacksGo],
 ] as const;
 
 for (const [name, install, bindings, skips] of CLIENTS) {

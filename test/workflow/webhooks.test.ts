@@ -86,15 +86,13 @@ test('two processes deliver each event once and in order, in the dialect of each
   await task.append(status('completed'));
   await caughtUp();
 
-  const [current, legacy] = ['/new', '/old'].map((to) =>
-    receiver.posts.filter(({ path }) => path === to),
-  );
-  expect(current!.map(seqOf)).toEqual(range(1, 13));
-  expect(current!.at(-1)!.body.statusUpdate.status.state).toBe('TASK_STATE_COMPLETED');
-  for (const { headers } of current!) {
+  const [v10, v03] = ['/new', '/old'].map((to) => receiver.posts.filter(({ path }) => path === to));
+  expect(v10!.map(seqOf)).toEqual(range(1, 13));
+  expect(v10!.at(-1)!.body.statusUpdate.status.state).toBe('TASK_STATE_COMPLETED');
+  for (const { headers } of v10!) {
     expect(headers).toMatchObject({ authorization: 'Bearer x', 'x-a2a-notification-token': 'tok' });
   }
-  expect(legacy!.map(({ body }) => `${body.kind} ${body.status.state}`)).toEqual([
+  expect(v03!.map(({ body }) => `${body.kind} ${body.status.state}`)).toEqual([
     'task submitted',
     'task working',
     'task completed',

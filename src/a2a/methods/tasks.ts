@@ -6,7 +6,7 @@ import { invalidField, ProtocolError, unsupported } from '../errors';
 import { readParams } from '../params/read-params';
 import {
   GetTaskDto,
-  LegacyListTasksDto,
+  ListTasksV03Dto,
   ListTasksDto,
   TaskIdDto,
   withAlias,
@@ -59,7 +59,7 @@ export function taskMethods({ store, reader, control }: AgentServices): Method[]
     {
       names: { '0.3': 'tasks/list' },
       async handle(params, call) {
-        const { sparcPhase, ...query } = readParams(LegacyListTasksDto, params);
+        const { sparcPhase, ...query } = readParams(ListTasksV03Dto, params);
         const { limit, status, agentType, contextId } = query;
         const page = await list({ ...query, phase: sparcPhase }, call);
         return { ...page, filters: { limit, status, agentType, sparcPhase, contextId } };

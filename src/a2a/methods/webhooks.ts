@@ -23,11 +23,11 @@ class ListConfigsDto extends OfTaskDto {
   @IsOptional() @IsId() pageToken?: string;
 }
 
-class LegacySetConfigDto extends OfTaskDto {
+class SetConfigV03Dto extends OfTaskDto {
   @IsJsonObject() pushNotificationConfig!: JsonObject;
 }
 
-class LegacyConfigIdDto extends TaskIdDto {
+class ConfigIdV03Dto extends TaskIdDto {
   @IsOptional() @IsId() pushNotificationConfigId?: string;
 }
 
@@ -36,14 +36,14 @@ function readNewWebhook(params: unknown, { wire }: Call): { taskId: string; webh
     const { taskId } = readParams(OfTaskDto, params);
     return { taskId, webhook: readWebhook(params, '', '1.0') };
   }
-  const given = readParams(LegacySetConfigDto, withAlias(params, 'taskId', 'id'));
+  const given = readParams(SetConfigV03Dto, withAlias(params, 'taskId', 'id'));
   const webhook = readWebhook(given.pushNotificationConfig, 'pushNotificationConfig', '0.3');
   return { taskId: given.taskId, webhook };
 }
 
 function readConfigId(params: unknown, { wire }: Call): { taskId: string; id?: string } {
   if (wire.dialect === '1.0') return readParams(ConfigIdDto, params);
-  const given = readParams(LegacyConfigIdDto, withAlias(params, 'id', 'taskId'));
+  const given = readParams(ConfigIdV03Dto, withAlias(params, 'id', 'taskId'));
   return { taskId: given.id, id: given.pushNotificationConfigId };
 }
 

@@ -74,7 +74,7 @@ export class ListTasksDto extends TaskFilterDto {
   @IsOptional() @IsTimestamp() statusTimestampAfter?: string;
 }
 
-export class LegacyListTasksDto extends TaskFilterDto {
+export class ListTasksV03Dto extends TaskFilterDto {
   @IsOptional() @IsCount(1, 1000) limit: number = DEFAULT_PAGE_SIZE;
   @IsOptional() @IsName() agentType?: string;
   @IsOptional() @IsKeyword(PHASES) sparcPhase?: Phase;

@@ -96,7 +96,7 @@ class UploadDto implements RepoUpload {
   pieces!: string[];
 }
 
-class TaskOptionsDto {
+export class TaskOptionsDto {
   @IsOptional() @IsId() skill?: string;
   @IsOptional() @IsKeyword(PHASES) sparcPhase?: Phase;
   @IsOptional() @IsFlag() tddEnabled?: boolean;

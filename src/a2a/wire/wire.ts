@@ -25,7 +25,7 @@ export type Update =
 /** One JSON form of A2A. Version 0.3 has two: its own for JSON-RPC, and ProtoJSON for REST. */
 export interface Wire {
   dialect: Dialect;
-  form: 'proto' | 'legacy' | 'legacy-proto';
+  form: '1.0' | '0.3' | '0.3-rest';
   task(task: ShownTask): JsonObject;
   /** The result of a send, or one event of a stream. */
   update(update: Update): JsonObject;

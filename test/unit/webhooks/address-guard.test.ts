@@ -1,6 +1,5 @@
 import { isIP } from 'node:net';
-import { AddressGuard } from '../../../src/webhooks/address-guard';
-import { isPublicAddress } from '../../../src/webhooks/addresses';
+import { AddressGuard, isPublicAddress } from '../../../src/webhooks/address-guard';
 
 // Nothing here opens a socket or asks DNS.
 function guard(allow: string[] = [], addresses: string[] = []) {

@@ -29,9 +29,9 @@ const { task, body } = shapesOf({
 });
 
 /** A2A 1.0, in both bindings. */
-export const PROTO_WIRE: Wire = {
+export const WIRE_1_0: Wire = {
   dialect: '1.0',
-  form: 'proto',
+  form: '1.0',
   task,
   update: (update) => ({ [PROTO_FIELDS[update.kind]]: body(update) }),
   webhook: ({ id, taskId, url, token, authentication }) => ({

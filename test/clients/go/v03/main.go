@@ -1,4 +1,4 @@
-// Usage: legacy URL BINDING REQUEST COMPLETED_TASK, with the official Go client for A2A 0.3.
+// Usage: v03 URL BINDING REQUEST COMPLETED_TASK, with the official Go client for A2A 0.3.
 package main
 
 import (

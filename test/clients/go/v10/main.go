@@ -1,4 +1,4 @@
-// Usage: current URL BINDING REQUEST COMPLETED_TASK, with the official Go client for A2A 1.0.
+// Usage: v10 URL BINDING REQUEST COMPLETED_TASK, with the official Go client for A2A 1.0.
 package main
 
 import (

@@ -3,8 +3,8 @@ import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/proto
 import type { ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
 import { oneLine } from '../domain/repo/source-text';
 import { isSettled } from '../domain/task';
-import type { Backend, Task, TaskClient, TaskEvent } from './backend';
-import { reportOf, stateOf, textOf, type Report } from './report';
+import type { Backend, ClientTask, TaskClient, ClientEvent } from './backend';
+import { reportOf, stateOf, textOf, type TaskReport } from './report';
 
 /** The SDK's clients give a call 60 seconds by default. */
 export const WAIT_SECONDS = 40;
@@ -20,7 +20,7 @@ async function noAnswer(): Promise<never> {
 }
 
 /** One call of a tool: its time limit, and its progress. */
-export class ToolCall<Client extends TaskClient> {
+export class McpCall<Client extends TaskClient> {
   private readonly began = Date.now();
   private notices = 0;
   private lastNotice?: string;
@@ -40,15 +40,15 @@ export class ToolCall<Client extends TaskClient> {
     }, patience);
   }
 
-  report(task: Task): Report {
+  report(task: ClientTask): TaskReport {
     return reportOf(task, this.backend.folders?.applyCommand(task.id));
   }
 
   /** Waits for a task as long as the call may. Whatever goes wrong meanwhile, the caller gets its id. */
-  async outcomeOf(client: Client, known: Task, after?: string): Promise<Report> {
+  async outcomeOf(client: Client, known: ClientTask, after?: string): Promise<TaskReport> {
     let task = known;
     let fault = '';
-    const show = (event: TaskEvent): void => {
+    const show = (event: ClientEvent): void => {
       const { status } = event.task ?? event.statusUpdate ?? {};
       if (!status) return;
       task = { ...task, status };
@@ -71,7 +71,7 @@ export class ToolCall<Client extends TaskClient> {
     client: Client,
     id: string,
     after: string | undefined,
-    show: (event: TaskEvent) => void,
+    show: (event: ClientEvent) => void,
   ): Promise<boolean> {
     const left = this.leftOf(this.waitSeconds);
     if (left === 0) return false;

@@ -1,6 +1,6 @@
 """Put the official Python client for A2A 0.3 through the trial that endurance.ts describes.
 
-Usage: endure_legacy.py URL BINDING REQUEST COMPLETED_TASK
+Usage: endure_v03.py URL BINDING REQUEST COMPLETED_TASK
 """
 
 import asyncio

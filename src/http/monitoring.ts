@@ -1,9 +1,10 @@
 import { toProtocolError } from '../a2a';
-import { isInsider } from './admission';
-import { errorResponse, isRead, jsonResponse, wrongMethod } from './responses';
+import { admit, isInsider } from './admission';
+import { errorResponse, isRead, jsonResponse, noSuchRoute, wrongMethod } from './responses';
 import type { Site } from './site';
 
 const NO_STORE = { 'cache-control': 'no-store' };
+const METRICS_HEADERS = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8', ...NO_STORE };
 
 /** A path that ends in `/live` shows that the process answers; any other, that a task could run. */
 export async function serveHealth(request: Request, site: Site): Promise<Response> {
@@ -26,5 +27,17 @@ export async function serveHealth(request: Request, site: Site): Promise<Respons
     );
   } catch (error) {
     return errorResponse(toProtocolError(error, site.logger), NO_STORE);
+  }
+}
+
+/** Prometheus's text format, for anyone who may call the agent. */
+export async function serveMetrics(request: Request, site: Site): Promise<Response> {
+  if (!site.metrics) return noSuchRoute();
+  if (!isRead(request)) return wrongMethod('GET', 'HEAD');
+  try {
+    await admit(request, site);
+    return new Response(await site.metrics(), { headers: METRICS_HEADERS });
+  } catch (error) {
+    return errorResponse(toProtocolError(error, site.logger));
   }
 }

@@ -31,9 +31,9 @@ const { task, body } = shapesOf({
 });
 
 /** A2A 0.3 over REST. Its readers refuse fields that the 0.3 proto lacks, such as a file's name. */
-export const LEGACY_PROTO_WIRE: Wire = {
+export const WIRE_0_3_REST: Wire = {
   dialect: '0.3',
-  form: 'legacy-proto',
+  form: '0.3-rest',
   task,
   update: (update) => ({ [PROTO_FIELDS[update.kind]]: withFinal(update, body(update)) }),
   webhook: ({ id, taskId, url, token, authentication }) => ({

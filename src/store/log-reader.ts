@@ -15,7 +15,7 @@ const RETRY_MS = 200;
  * Reads one task's log for all of its followers in this process. They share a window of the latest
  * events; one that falls out of it reads pages from the log, so a stall holds one page at most.
  */
-export class TaskReader {
+export class LogReader {
   followers = 0;
   /** The last event read. Undefined until the task is found. */
   head: number | undefined;

@@ -31,9 +31,9 @@ const { task, body } = shapesOf({
 });
 
 /** A2A 0.3 over JSON-RPC. */
-export const LEGACY_WIRE: Wire = {
+export const WIRE_0_3: Wire = {
   dialect: '0.3',
-  form: 'legacy',
+  form: '0.3',
   task: (shown) => ({ kind: 'task', ...task(shown) }),
   update: (update) => ({ kind: KINDS[update.kind], ...withFinal(update, body(update)) }),
   webhook: ({ id, taskId, url, token, authentication }) => ({
