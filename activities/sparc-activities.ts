@@ -20,7 +20,7 @@ import { createMemoryActivities, type MemoryActivities } from './task/memory';
 import { createPreparationActivities, type PreparationActivities } from './task/preparation';
 import { createSteeringActivities, type SteeringActivities } from './task/steering';
 import { createTrialActivities, type TrialActivities } from './judge/module/trials';
-import { createWitnessActivities, type WitnessActivities } from './judge/module/witnesses';
+import { createVoteActivities, type VoteActivities } from './judge/module/votes';
 
 export type { SparcDependencies };
 
@@ -30,7 +30,7 @@ export type SparcActivities = PreparationActivities &
   DocumentActivities &
   FreezingActivities &
   TrialActivities &
-  WitnessActivities &
+  VoteActivities &
   EvidenceActivities &
   SteeringActivities &
   MemoryActivities &
@@ -58,7 +58,7 @@ export function createSparcActivities(dependencies: SparcDependencies): SparcAct
     ...createDocumentActivities(dependencies),
     ...createFreezingActivities(dependencies),
     ...createTrialActivities(dependencies),
-    ...createWitnessActivities(dependencies),
+    ...createVoteActivities(dependencies),
     ...createEvidenceActivities(dependencies),
     ...createSteeringActivities(dependencies),
     ...createMemoryActivities(dependencies),

@@ -13,7 +13,7 @@ import { RepoProof } from './sparc/repo-proof';
 import { StandingArtifacts } from './sparc/standing-artifacts';
 import { Steering } from './sparc/steering';
 import { ModuleSteps, repoSteps } from './steps';
-import { Bench } from './steps/module/bench';
+import { ModuleProof } from './steps/module/proof';
 import { defineSkill } from './task';
 
 /** A coding task: specification, pseudocode, architecture, refinement and completion. */
@@ -70,7 +70,7 @@ class Engines {
   readonly publishBlankEvidence = (verdict: 'untested' | 'failed'): Promise<void> => {
     const { job } = this;
     if (job instanceof RepoJob) return new RepoProof(job).publish(verdict);
-    return new Bench(job).publishEvidence(verdict);
+    return new ModuleProof(job).publishEvidence(verdict);
   };
 
   private async choose(job: RepoJob): Promise<'agent' | 'steps'> {

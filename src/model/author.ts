@@ -2,7 +2,7 @@ import type { Answerer, Question } from '../domain/ports/answerer';
 import type { Author, SourceReader } from '../domain/ports/author';
 import type { Model, ModelProfile } from '../domain/ports/model';
 import { exchangeOf } from '../domain/task-transcript';
-import { endsInCode, lossIn, noteIn, readDraft } from './drafts';
+import { endsInCode, inputsDraft, lossIn, noteIn, readDraft } from './drafts';
 import {
   backgroundOf,
   CHARACTERS_PER_TOKEN,
@@ -14,6 +14,7 @@ import { guidedPrompt } from './prompts/guided-prompts';
 import { openPrompt } from './prompts/open-prompts';
 import { examplesIn, subjectOf } from './prompts/subject';
 import { describeTests, examplesAsTests, readProse, removeTests } from './reading';
+import { readValue } from './reading/literals';
 
 const SHORTEST_REPLY_TOKENS = 256;
 const ANSWER_TOKENS = { local: 300, hosted: 4000 };
@@ -21,8 +22,12 @@ const ANSWER_TOKENS = { local: 300, hosted: 4000 };
 const reader: SourceReader = {
   outlineTests: describeTests,
   removeTests,
-  examples: ({ language, request }) => examplesIn(language, request),
+  examples: examplesIn,
   examplesAsTests,
+  asLiteral(language, printed) {
+    const value = readValue(printed, 0, { language });
+    return value?.end === printed.length ? value.canonical : undefined;
+  },
 };
 
 /** Providers refuse a call whose prompt and reply together could pass the context. */
@@ -75,21 +80,18 @@ export function createAuthor(model: Model): Author & Answerer {
           taskId,
           ...said,
           stop,
-          withConfidence: prompt.withConfidence,
           temperature,
           maxTokens: replyRoom(prompt.maxTokens, text, about),
           seed: about.takesPrefix && 'draw' in assignment ? assignment.draw : undefined,
         },
         call,
       );
-      const confidence = (reply.confidence ?? []).map(({ end, probability }) => ({
-        end: prefix.length + end,
-        probability,
-      }));
-      const whole = prompt.finish?.(prefix + reply.text, confidence) ?? prefix + reply.text;
+      const whole = prompt.finish?.(prefix + reply.text) ?? prefix + reply.text;
       const target = { language: brief.language, names: subject.names };
       const cut = { cutOff: reply.cutOff, inCode: endsInCode(prefix + reply.text) };
-      const { notice, ...draft } = readDraft(assignment.step, whole, cut, target);
+      const { notice, ...draft } = prompt.toInputs
+ ? inputsDraft(prompt.toInputs(whole))
+ : readDraft(assignment.step, whole, cut, target);
       const problem = draft.problem ?? (await lossIn(draft.content, brief, assignment));
       const isFile = 'draw' in assignment || assignment.step === 'refactor';
       // A reply that is started and stopped for its model has no room for talk.

@@ -9,6 +9,7 @@ import { noteOf } from './reading/reply';
 
 export interface ReadDraft {
   content: string;
+  isInputs?: boolean;
   problem?: string;
   notice?: string;
 }
@@ -20,6 +21,11 @@ function testsIn(reply: string, cutOff: boolean, target: TestTarget): ReadDraft 
   const content = readTests(reply, target);
   if (content !== undefined) return { content };
   return { content: reply, problem: cutOff ? CUT_OFF : 'the reply holds no test' };
+}
+
+export function inputsDraft(calls: string[]): ReadDraft {
+  const problem = calls.length === 0 ? 'the reply holds no call with literal arguments' : undefined;
+  return { content: calls.join('\n'), isInputs: true, problem };
 }
 
 /** Code before a cut may parse and still lack its end. */

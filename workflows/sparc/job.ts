@@ -36,6 +36,8 @@ export interface Drafting {
 export class Job {
   /** The artifacts that this task has finished. */
   published: ArtifactHashes = {};
+  /** The artifacts of the attempt that is being redone. */
+  replaced: ArtifactHashes = {};
   /** The names of those that no phase made, and that stand whatever is redone: a reviewed patch's evidence. */
   readonly phaselessArtifacts = new Set<string>();
   /** What the caller is told at the end, such as an attachment that was cut. */
@@ -136,6 +138,7 @@ export class Job {
     const kept = Object.entries(this.published).filter(([name]) =>
       comesBefore(phaseOfArtifact(name), phase),
     );
+    this.replaced = { ...this.replaced, ...this.published };
     this.published = Object.fromEntries(kept);
     this.messages.startPhase();
   }

@@ -59,6 +59,7 @@ async function takeOver(job: Job, attemptId: string, withOwnPhase = false): Prom
   if (notice) job.notices.add(notice);
   for (const message of messages) await job.messages.heed(message);
   job.vary();
+  job.replaced = artifacts;
 
   for (const [name, hash] of Object.entries(artifacts)) {
     const phase = phaseOfArtifact(name);

@@ -1,6 +1,7 @@
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { quick } from '../activities';
 import { ref, type Job } from '../sparc/job';
+import type { ModuleProof } from './module/proof';
 import { besideStrength } from './module/strength';
 
 /** Splits the request into requirements, analyses them side by side, and merges the results. */
@@ -43,11 +44,11 @@ export async function writeDocument(job: Job, step: keyof typeof ANNOUNCEMENTS):
   job.publish(name, content.hash);
 }
 
-export async function complete(job: Job): Promise<void> {
+export async function complete(job: Job, proof?: ModuleProof): Promise<void> {
   const name = 'README.md';
   job.say('completion', 'Completion: writing the README.');
   const code = ref(job.codeIn(job.available));
-  const { content } = await besideStrength(job, () =>
+  const { content } = await besideStrength(job, proof, () =>
     job.draft({ step: 'completion', code }, { streamTo: name }),
   );
   job.publish(name, await quick.composeReadme(content, job.available));

@@ -6,23 +6,27 @@ import { redGreenRefactor } from '../sparc/red-green-refactor';
 import type { RepoJob } from '../sparc/repo-job';
 import { complete, specify, writeDocument } from './documents';
 import { ModuleAuthor } from './module/author';
+import { ModuleProof } from './module/proof';
 import { RepoAuthor } from './repo/author';
 
 // The `steps` engine: a fixed pipeline of single model calls, for models that do not call tools.
 
 /** The five phases, for one module and its tests. */
 export class ModuleSteps {
+  /** Of the last refinement. */
+  private proof?: ModuleProof;
+
   constructor(private readonly job: Job) {}
 
   async work(phase: Phase): Promise<void> {
     const { job } = this;
     const document = job.documentOf(phase);
     if (document === 'specification') return specify(job);
-    if (document === 'completion') return complete(job);
+    if (document === 'completion') return complete(job, this.proof);
     if (document) return writeDocument(job, document);
     // Flush first: after a Temporal Reset, the first write tells the store which artifacts the new run keeps.
     await job.task.queue.flush();
-    await redGreenRefactor(job, () => new ModuleAuthor(job));
+    await redGreenRefactor(job, () => new ModuleAuthor(job, (this.proof = new ModuleProof(job))));
   }
 }
 

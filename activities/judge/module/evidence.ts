@@ -6,6 +6,7 @@ import type {
   EvidenceRun,
   EvidenceSuite,
   Strength,
+  SuiteKind,
   Verdict,
 } from '../../../src/domain/sparc/evidence';
 import type { RedProof } from '../../../src/domain/sparc/gates';
@@ -31,6 +32,7 @@ export interface EvidenceRequest extends Authorship {
   trial?: Trial;
   runsHashes: string[];
   disputed: Dispute[];
+  question?: Evidence['question'];
   notices: string[];
   strength?: Strength;
 }
@@ -57,6 +59,13 @@ export interface EvidenceActivities {
 }
 
 const MUTATION_SECONDS = 3;
+const SOURCES: Record<SuiteKind, EvidenceSuite['valuesFrom']> = {
+  'caller-tests': 'caller',
+  'repo-tests': 'caller',
+  examples: 'caller',
+  'earlier-tests': 'earlier-task',
+  'generated-tests': 'model',
+};
 
 async function keep(files: TaskFiles, evidence: Evidence): Promise<StoredEvidence> {
   const hash = await files.putJson(evidence);
@@ -74,7 +83,7 @@ export function createEvidenceActivities(deps: SparcDependencies): EvidenceActiv
       const judgesCode = trial !== undefined && trial.codeHash === code?.sha256;
       const proven = await Promise.all(
         request.suites.map(
-          async ({ kind, file, hash, proofHash }, index): Promise<EvidenceSuite> => ({
+          async ({ kind, file, hash, proofHash, agreedBy }, index): Promise<EvidenceSuite> => ({
             suite: kind,
             file,
             testsSha256: hash,
@@ -85,6 +94,8 @@ export function createEvidenceActivities(deps: SparcDependencies): EvidenceActiv
                     (test) => !judgement?.flaky.includes(`${file} > ${test}`),
                   ),
             met: judgesCode && trial.results[index]?.green === true,
+ valuesFrom: agreedBy ? 'agreement' : SOURCES[kind],
+ agreedBy,
           }),
         ),
       );
@@ -102,6 +113,7 @@ export function createEvidenceActivities(deps: SparcDependencies): EvidenceActiv
         suites,
         runs: (await Promise.all(runs)).flat(),
         disputed,
+        question: request.question,
         ...judged,
         findings: [...judged.findings, ...findingsOf(strength, code?.file)],
         authorNotes: request.authorNotes,

@@ -19,9 +19,10 @@ import type { SparcDependencies } from '../../dependencies';
 import { TaskFiles } from '../../task/task-files';
 import type { OnSandboxQueue, Quick } from '../../queues';
 
-type Request<Text> = Pick<Brief<Text>, 'language' | 'request' | 'callerTests'>;
+type Request<Text> = Pick<Brief<Text>, 'language' | 'request' | 'callerTests'> & {
+ guidance?: Text[] };
 
-export type SuiteSource = Pick<FrozenSuite, 'kind' | 'file' | 'hash'>;
+export type SuiteSource = Pick<FrozenSuite, 'kind' | 'file' | 'hash' | 'agreedBy'>;
 
 export interface RedResult {
   suite: FrozenSuite;
@@ -37,7 +38,7 @@ export interface RedResult {
 }
 
 export interface FreezingActivities {
-  /** Turns the request's examples into a test file, unless they contradict each other. */
+  /** Turns the caller's examples into a test file, unless they contradict each other. */
   findExamples(brief: Request<TextRef>): Quick<{ hash?: string; contradiction?: string }>;
   runRed(brief: Request<TextRef>, source: SuiteSource): OnSandboxQueue<RedResult>;
   /** A copy of a test file without the named tests. */

@@ -88,8 +88,9 @@ export function createJudgingActivities(deps: SparcDependencies): JudgingActivit
       if (evidence.code?.sha256 !== codeHash) return [];
       const disputed = (evidence.disputed ?? []).map(({ test }) => test);
       const hashes = new Set<string>();
-      for (const { suite, testsSha256, met } of evidence.suites ?? []) {
-        if (!met) continue;
+      for (const { suite, testsSha256, met, valuesFrom } of evidence.suites ?? []) {
+        // Nobody asked for what candidates happened to agree on, so it binds no later request.
+        if (!met || valuesFrom === 'agreement') continue;
         const isTrimmed = suite === 'generated-tests' && disputed.length > 0;
         const trimmed =
           isTrimmed && reader.removeTests(language, await files.read(testsSha256), disputed);

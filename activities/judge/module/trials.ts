@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
 import type { TestOutline } from '../../../src/domain/ports/author';
 import type { TestRun } from '../../../src/domain/ports/sandbox';
+import { ballotOnTests, objectionsIn, observe, type Ballot } from '../../../src/domain/sparc/behaviour';
 import type { EvidenceRun } from '../../../src/domain/sparc/evidence';
 import {
+  maySetAside,
   readSuiteRun,
   tally,
   type GreenResult,
@@ -28,6 +29,8 @@ export interface TrialRequest {
   suites: FrozenSuite[];
   /** Generated tests that are set aside. */
   disputed: string[];
+  /** The calls on which candidates are compared, until one has been chosen. */
+  inputsHash?: string;
 }
 
 export interface RepairReview {
@@ -55,25 +58,14 @@ interface SuiteRun {
 
 const FAILURES_SHOWN = 4;
 const SOURCE_SHOWN = 600;
-const VALUES_KEPT = 50;
 
 const fileOf = (language: Language): string => `implementation.${EXTENSIONS[language]}`;
-
-const digestOf = (text: string): string =>
-  createHash('sha256').update(text).digest('hex').slice(0, 12);
 
 function resultOf({ suite, proof, run, judged }: SuiteRun): SuiteResult {
   const names = [...new Set([...proof.tests, ...run.cases.map(({ name }) => name)])];
   const failed = new Set(judged.failing);
   const failing = names.flatMap((name, index) => (failed.has(name) ? [index] : []));
-  const result = { kind: suite.kind, green: judged.green, failing, size: names.length };
-  if (suite.kind !== 'generated-tests' || judged.problem) return result;
-  const values = new Map(run.cases.map(({ name, actual }) => [name, actual]));
-  const returned = failing.slice(0, VALUES_KEPT).flatMap((index): [number, string][] => {
-    const value = values.get(names[index] ?? '');
-    return value === undefined ? [] : [[index, digestOf(value)]];
-  });
-  return { ...result, returned: Object.fromEntries(returned) };
+  return { kind: suite.kind, green: judged.green, failing };
 }
 
 /** Each failure as a first line, followed by the test's source. */
@@ -99,6 +91,27 @@ async function unlessCheating(file: string, code: string, runs: SuiteRun[]): Pro
 export function createTrialActivities(deps: SparcDependencies): TrialActivities {
   const { store, sandbox, author } = deps;
   const { reader } = author;
+
+  /** Only for a program against which nothing speaks but a model's guess at a value. */
+  async function ballotOf(
+    { language, code, calls }: { language: Language; code: string; calls?: string[] },
+    runs: SuiteRun[],
+    disputed: string[],
+    signal: AbortSignal,
+  ): Promise<Ballot | undefined> {
+    const [failed, other] = runs.filter(({ judged }) => !judged.green);
+    if (calls && !failed) {
+      const behaviour = await observe({ sandbox, reader }, { language, code, calls }, signal);
+      return runs.length > 0 || Object.keys(behaviour).length > 0 ? { behaviour, objections: [] } : undefined;
+    }
+    if (failed?.suite.kind !== 'generated-tests' || failed.judged.problem || other) return undefined;
+    const objections = objectionsIn(failed.proof, failed.run, disputed);
+    const outlines = reader.outlineTests(language, failed.tests);
+    const names = [...disputed, ...failed.judged.failing];
+    if (!objections || !maySetAside(names, failed.proof, outlines)) return undefined;
+    return ballotOnTests(outlines, objections, (printed) => reader.asLiteral(language, printed));
+  }
+
   return {
     async findSpecialCase({ language, request, testsHash, beforeHash, afterHash }) {
       const files = await TaskFiles.open(store);
@@ -109,7 +122,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
       return input?.slice(0, 200);
     },
 
-    runTests: ({ language, step, candidate, codeHash, suites, disputed }) =>
+    runTests: ({ language, step, candidate, codeHash, suites, disputed, inputsHash }) =>
       whileHeartbeating(async (signal) => {
         const files = await TaskFiles.open(store);
         const code = await files.read(codeHash);
@@ -134,6 +147,8 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
           Promise.all(suites.map(runSuite)),
         ]);
         const runs = await unlessCheating(fileOf(language), code, ran);
+        const calls = inputsHash ? (await files.read(inputsHash)).split('\n') : undefined;
+        const ballot = await ballotOf({ language, code, calls }, runs, disputed, signal);
         const failures = runs
           .filter(({ judged }) => !judged.green)
           .flatMap((each) => failuresOf(each, reader.outlineTests(language, each.tests)));
@@ -168,6 +183,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
           failuresHash: await files.put(report.join('\n\n')),
           runsHash: await files.putJson(records),
           casesHash: await files.putJson(runs.map(({ run }) => run)),
+          ballotHash: ballot && (await files.putJson(ballot)),
         };
       }),
   };

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { asExample, type Disagreement } from '../../domain/sparc/agreement';
 import { PATCH_FILE } from '../../domain/sparc/artifacts';
 import { MAX_MODEL_CALLS } from '../../domain/sparc/options';
 import { isAgentsQuestion, stateOf, textOf, type WireTask } from '../client/wire';
@@ -37,7 +38,7 @@ const NEEDS_NEW_TASK =
 const NEEDS_SETTING = /\b(?:SPARC_[A-Z_]+|[A-Z]+_API_KEY)\b|sparc doctor|\bInstall\b/;
 
 /** The commands that can take a task further, with this command's own `--out` and `--apply`. */
-export function nextSteps(task: WireTask, options: NextStepOptions): string[] {
+export function nextSteps(task: WireTask, options: NextStepOptions, question?: Disagreement): string[] {
   const { delivery, commandLine, root, applies } = options;
   const kept = [
     ...(delivery ? ['--out', delivery.folder] : []),
@@ -49,6 +50,10 @@ export function nextSteps(task: WireTask, options: NextStepOptions): string[] {
     !delivery && task.artifacts?.length ? [commandLine('show', task.id, '--out', 'out')] : [];
   const said = textOf(task.status.message);
   const afterFailure = (): string[] => {
+    if (question) {
+      const answers = question.choices.map(({ value }) => asExample(question.call, value));
+      return answers.map((answer) => command('retry', '--guidance', answer));
+    }
     if (NEEDS_NEW_TASK.test(said))
       return [`Correct that, and start a new task with ${commandLine('run')}`];
     const cures = curingFlags(said).map((flags) => command('retry', ...flags));

@@ -13,7 +13,7 @@ const LABEL_WIDTH = 14;
 const MOST_LISTED = 10;
 /** The parts of a task's last message that get rows of their own. */
 const SAID_BY_EVIDENCE =
-  /^Verdict: [a-z-]+\. ?|\n(?:Set aside "|Changed test: "|Not verified: ).*/g;
+  /^Verdict: [a-z-]+\. ?| Retry with the right value as guidance.*|\n(?:Set aside "|Changed test: "|Not verified: ).*/g;
 
 export interface SummaryOptions extends NextStepOptions {
   colors: Colors;
@@ -71,7 +71,7 @@ export function summarize(task: WireTask, options: SummaryOptions): string {
       ? ['Files', [delivery.folder, delivery.files.join(', ')]]
       : ['Artifacts', [names.join(', ')]],
     ['Project', [delivery?.project]],
-    ['Next', nextSteps(task, options)],
+    ['Next', nextSteps(task, options, evidence?.question)],
   ];
   const lines = rows.flatMap(([label, values]) =>
     values

@@ -32,7 +32,7 @@ export function checkDisputes(
     const reason = grounds.get(name);
     if (reason) return { result: 'ok', text: `"${name}" is set aside: ${reason}` };
     return wrong(
-      `"${name}" is set aside, but it is sound and no example or caller's test contradicts it, and no two witnesses do`,
+      `"${name}" is set aside, but it is sound and no example or caller's test contradicts it, and its witnesses do not agree against it`,
     );
   });
   const total = proof.tests.length;

@@ -36,7 +36,8 @@ export interface Brief<Text = string> {
 export type Assignment<Text = string> =
   | { step: 'answer' | 'review' | 'specification' | 'pseudocode' | 'architecture' }
   | { step: 'analysis'; requirements: Text }
-  | { step: 'red'; draw: number; rejected?: string }
+  /** With `inputsWillDo`, code follows, so a list of calls may stand in for tests. */
+  | { step: 'red'; draw: number; rejected?: string; inputsWillDo?: boolean }
   /** `candidate` counts from 1 in each run of the phase, while `draw` never repeats. */
   | { step: 'green'; candidate?: number; draw: number; tests: Text[] }
   | { step: 'repair'; draw: number; tests: Text[]; code: Text; failures: Text }
@@ -46,6 +47,8 @@ export type Assignment<Text = string> =
 export interface Draft<Text = string> {
   /** The document or file, taken out of the reply. */
   content: Text;
+  /** The content is calls with no expected values, one on each line. */
+  isInputs?: boolean;
   /** Why the reply cannot be used as a file. */
   problem?: string;
   /** What the model says beside an edit, or in place of one: what it left undone, or asks. */
@@ -89,7 +92,9 @@ export interface TestOutline {
 export interface SourceReader {
   outlineTests(language: Language, tests: string): TestOutline[];
   removeTests(language: Language, tests: string, names: string[]): string;
-  /** The examples that the request states. */
-  examples(brief: Pick<Brief, 'language' | 'request'>): CallCheck[];
+  /** The examples that the request states, and those of later messages, which correct them. */
+  examples(brief: Pick<Brief, 'language' | 'request'> & { guidance?: string[] }): CallCheck[];
+  /** A printed value in the one spelling that examples have. Undefined if it is no literal. */
+  asLiteral(language: Language, printed: string): string | undefined;
   examplesAsTests(language: Language, examples: CallCheck[]): string;
 }

@@ -10,7 +10,6 @@ export type ModelStep =
   | 'red'
   | 'green'
   | 'repair'
-  | 'dispute'
   | 'refactor'
   | 'completion'
   | 'review'
@@ -33,14 +32,6 @@ export interface ModelRequest {
   maxTokens: number;
   temperature: number;
   seed?: number;
-  /** Asks for `confidence`. Only a local model can give it. */
-  withConfidence?: boolean;
-}
-
-/** The probability with which the model drew the token that ends at this offset of its text. */
-export interface TokenConfidence {
-  end: number;
-  probability: number;
 }
 
 export interface ModelUsage {
@@ -59,7 +50,6 @@ export interface ModelReply extends ModelUsage {
   text: string;
   /** The reply hit `maxTokens` or the end of the context. */
   cutOff: boolean;
-  confidence?: TokenConfidence[];
   durationMs: number;
 }
 

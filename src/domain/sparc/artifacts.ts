@@ -26,9 +26,14 @@ export function codeFiles(language: Language): CodeFiles {
   };
 }
 
-/** A candidate that is delivered because it agrees with another against a generated test. */
+/** A candidate that is delivered because it overrules a generated test. */
 export function witnessFile(language: Language, number: number): string {
   return `witness_${number}.${EXTENSIONS[language]}`;
+}
+
+/** A candidate that is delivered as one of the answers to a question. */
+export function candidateFile(language: Language, number: number): string {
+  return `candidate_${number}.${EXTENSIONS[language]}`;
 }
 
 export function isCallerTest(name: string): boolean {
@@ -65,6 +70,6 @@ export function artifactHeader(name: string): ArtifactHeader {
   if (DOCUMENTS.has(name)) return header('text/markdown', phase);
   if (name === EVIDENCE_FILE) return header('application/json', 'evidence');
   if (name === PATCH_FILE) return header('text/x-diff', 'patch');
-  if (/^witness_\d\.\w+$/.test(name)) return header('text/plain', phase);
+  if (/^(?:witness|candidate)_\d+\.\w+$/.test(name)) return header('text/plain', phase);
   return header('text/plain', /^(?:final_)?implementation\.\w+$/.test(name) ? 'code' : 'test');
 }

@@ -1,5 +1,6 @@
 import type { Judged } from '../judge/findings';
 import type { RunOutcome } from '../ports/sandbox';
+import type { Disagreement } from './agreement';
 import type { Language } from './language';
 
 export const VERDICTS = [
@@ -51,12 +52,16 @@ export interface EvidenceSuite {
   counted: string[];
   /** Whether the delivered code passes all of its tests that are not disputed. */
   met: boolean;
+  /** Where its expected values come from. `agreement` is no proof of intent. 0.1.0 does not say. */
+  valuesFrom?: 'caller' | 'earlier-task' | 'model' | 'agreement';
+  /** For `agreement`: the candidates that returned them. */
+  agreedBy?: number[];
 }
 
 export interface Dispute {
   test: string;
   reason: string;
-  /** The two delivered programs that agree against the test, where that is the ground. */
+  /** The delivered programs that agree against the test, where that is the ground. */
   witnesses?: { file: string; sha256: string }[];
 }
 
@@ -88,6 +93,8 @@ export interface Evidence extends Partial<Judged>, Partial<Authorship> {
   suites: EvidenceSuite[];
   runs: EvidenceRun[];
   disputed: Dispute[];
+  /** What the candidates of a failed task disagree on. An example that answers it lets a retry go on. */
+  question?: Disagreement;
   notVerified: string[];
   /** How much of the code the tests exercise. It says nothing of whether the code is right. */
   strength?: Strength;

@@ -50,6 +50,8 @@ export interface SparcOptions extends PlanRequest {
   language?: Language;
   approve: Phase[];
   onFailure: 'fail' | 'pause';
+  /** When a module's candidates split. Absent: `fail`, with the question. */
+  onDisagreement?: 'fail' | 'ask';
   /** Absent: as many as suit the model. */
   candidates?: number;
   repairRounds: number;

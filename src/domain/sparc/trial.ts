@@ -8,6 +8,8 @@ export interface FrozenSuite {
   /** The stored `RedProof`. */
   proofHash: string;
   isRed: boolean;
+  /** The candidates whose behaviour it records. */
+  agreedBy?: number[];
 }
 
 export interface SuiteResult {
@@ -15,10 +17,6 @@ export interface SuiteResult {
   green: boolean;
   /** Positions of the failing tests, since a caller's file may hold thousands of names. */
   failing: number[];
-  /** How many tests the file holds. */
-  size: number;
-  /** For generated tests that failed on a value, by position: a digest of what the code returned. */
-  returned?: Record<number, string>;
 }
 
 /** One program run against every frozen suite. */
@@ -38,6 +36,8 @@ export interface Trial {
   runsHash: string;
   /** The stored `TestRun` of each suite. */
   casesHash: string;
+  /** The stored `Ballot`, of a program that meets the caller's values and needs others to agree. */
+  ballotHash?: string;
 }
 
 export function isGreen(trial: Trial): boolean {

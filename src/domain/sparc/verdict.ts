@@ -20,14 +20,17 @@ export const SUITE_TITLES: Record<SuiteKind, string> = {
 
 const MOST_CHANGES_SAID = 10;
 
-/** The name of a test that stands in for a value which a local model doubted. */
-const TYPE_TEST = /(?:\) returns a |^test_\d+_returns_a_)(?:number|string|boolean|list)$/;
-
 export function basisOf(suites: EvidenceSuite[]): Evidence['basis'] {
   const proven = suites.filter(
     ({ suite, met, counted }) => met && counted.length > 0 && suite !== 'earlier-tests',
   );
   return SUITE_KINDS.find((kind) => proven.some(({ suite }) => suite === kind)) ?? 'none';
+}
+
+function whoAgreed({ agreedBy = [] }: EvidenceSuite): string {
+  return agreedBy.length > 1
+    ? `what ${agreedBy.length} candidates agree on`
+    : 'what one candidate returns';
 }
 
 /** What the runs leave open, in sentences. */
@@ -41,16 +44,14 @@ export function gapsIn(verdict: Verdict, suites: EvidenceSuite[], strength?: Str
       : [`${file} passes, but was not seen to fail on empty stubs.`];
   });
   if (verdict === 'failed') return gaps;
+  const agreed = suites.find(({ agreedBy }) => agreedBy);
+  if (agreed) {
+    gaps.push(`${agreed.file} only records ${whoAgreed(agreed)}, which may not be what you meant.`);
+  }
   if (basisOf(suites) === 'generated-tests') {
     gaps.push(
       "No example was read in the request and no tests were sent, so every expected value is the model's own.",
     );
-  }
-  const typeTests = suites.flatMap(({ suite, counted }) =>
-    suite === 'generated-tests' ? counted.filter((name) => TYPE_TEST.test(name)) : [],
-  );
-  if (typeTests.length > 0) {
-    gaps.push(`Only the result's type is checked in ${typeTests.length} of the generated tests.`);
   }
   const { coverage, mutation } = strength ?? {};
   if (coverage && coverage.coveredLines < coverage.totalLines) {
@@ -94,7 +95,9 @@ function headline({ verdict, suites, disputed }: Evidence): string {
       .filter(({ suite }) => suite === kind)
       .flatMap(({ counted }) => counted)
       .filter((name) => kind !== 'generated-tests' || !setAside.has(name));
-    return length > 0 ? `${SUITE_TITLES[kind]} (${length})` : [];
+    const agreed = suites.find(({ suite, agreedBy }) => suite === kind && agreedBy);
+    const title = agreed ? `tests of ${whoAgreed(agreed)}` : SUITE_TITLES[kind];
+    return length > 0 ? `${title} (${length})` : [];
   });
   switch (verdict) {
     case 'passed':

@@ -1,6 +1,6 @@
 import { createHash, randomInt } from 'node:crypto';
 import { PermanentError } from '../../domain/errors';
-import type { ModelRequest, TokenConfidence } from '../../domain/ports/model';
+import type { ModelRequest } from '../../domain/ports/model';
 import type { ChatPrompt, Prompt } from './chat-prompt';
 import { guessAhead } from './guess-ahead';
 import type { EvaluationInput, Sequence, Token } from './llama-types';
@@ -34,12 +34,11 @@ export class Generator {
     const { model } = this.sequence;
     const reply = new ReplyText(request.stop ?? [], onText, prompt.takenBack);
     const written: Token[] = [];
-    const confidence: TokenConfidence[] = [];
     let undecoded: Token[] = [];
     let decoded = prompt.tokens;
     let cutOff = false;
 
-    for await (const { token, probability } of this.draw(prompt, request, signal)) {
+    for await (const token of this.draw(prompt, request, signal)) {
       if (model.isEogToken(token)) break;
       written.push(token);
       undecoded.push(token);
@@ -49,7 +48,6 @@ export class Generator {
         reply.add(piece);
         [decoded, undecoded] = [undecoded, []];
       }
-      if (probability !== undefined) confidence.push({ end: reply.text.length, probability });
       if (reply.stopped) break;
       cutOff = written.length >= limit || isLooping(written);
       if (cutOff) break;
@@ -57,7 +55,6 @@ export class Generator {
     return {
       text: reply.finish(),
       cutOff,
-      ...(request.withConfidence && { confidence }),
       inputTokens: prompt.tokens.length,
       outputTokens: written.length,
       reusedTokens,
@@ -82,8 +79,8 @@ export class Generator {
     prompt: Prompt,
     request: ModelRequest,
     signal: AbortSignal,
-  ): AsyncIterable<{ token: Token; probability?: number }> {
-    const { temperature, withConfidence: confidence, seed = randomInt(2 ** 32) } = request;
+  ): AsyncIterable<Token> {
+    const { temperature, seed = randomInt(2 ** 32) } = request;
     const tokens = [...prompt.tokens];
     for (;;) {
       signal.throwIfAborted();
@@ -95,14 +92,14 @@ export class Generator {
         const position = tokens.length - prompt.tokens.length + index;
         const tokenBias = position === 0 ? prompt.firstTokenBias : undefined;
         const options = { temperature, tokenBias, seed: seedAt(seed, position) };
-        return [token, { generateNext: { token: true, confidence, options } }];
+        return [token, { generateNext: { token: true, options } }];
       });
       const results = await this.sequence.controlledEvaluate(batch);
       for (let index = 0; index < batch.length; index++) {
         const token = results[index]?.next.token;
         if (token === undefined || token === null) throw new Error('llama.cpp drew no token');
         tokens.push(token);
-        yield { token, probability: results[index]?.next.confidence };
+        yield token;
         if (token !== guesses[index]) break;
       }
       await this.sequence.adaptStateToTokens(tokens.slice(0, -1), false);

@@ -69,7 +69,7 @@ export class LocalModel implements Model {
       const { child } = await this.ready();
       const started = performance.now();
       const reply = await child.generate(request, { signal, onText });
-      const { reusedTokens, text, confidence, ...counts } = reply;
+      const { reusedTokens, text, ...counts } = reply;
       const durationMs = Math.round(performance.now() - started);
       const { taskId, step } = request;
       this.logger.debug('The local model replied', {
@@ -79,7 +79,7 @@ export class LocalModel implements Model {
         reusedTokens,
         durationMs,
       });
-      return { text, confidence, ...counts, durationMs };
+      return { text, ...counts, durationMs };
     });
     this.queue = turn.catch(() => undefined);
     return abortable(turn, signal);

@@ -3,11 +3,8 @@ import { EXTENSIONS, type Language } from '../../domain/sparc/language';
 import { fence, paragraphs, type Background } from './background';
 import { guidedTests } from './guided-tests';
 import { earlierCodeOf } from './instructions';
-import { temperatureFor, type Prompt } from './prompt';
+import { temperatureFor, type Guided, type Prompt } from './prompt';
 import type { Subject } from './subject';
-
-/** A prompt without its background, which `bare` cuts down to the request. */
-export type Guided = Omit<Prompt, 'temperature'> & { temperature?: number; bare?: boolean };
 
 const FENCE = '```';
 const USAGE_EXAMPLES = ['// Example', '// Test', 'console.log', '# Example', '# Test', 'print('];

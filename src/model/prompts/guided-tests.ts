@@ -1,65 +1,73 @@
 import type { Brief, CallCheck } from '../../domain/ports/author';
 import type { Language } from '../../domain/sparc/language';
-import { examplesAsTests } from '../reading';
+import { describeTests, examplesAsTests } from '../reading';
+import { asyncFunctions } from '../reading/requested-functions';
 import { fence } from './background';
-import type { Guided } from './guided-prompts';
+import { callsIn, inputsFrom } from './inputs';
 import { testHeader } from './instructions';
+import type { Guided } from './prompt';
 import type { Subject } from './subject';
-import { MOST_CHECKS, ratedChecks, sureChecks } from './sure-checks';
-import { typeTests } from './type-tests';
 
 const FENCE = '```';
-const MOST_EXAMPLES_SHOWN = 6;
-/** The list's length for each number of examples, which leaves room for six new lines. */
-const LIST_LENGTHS = ['eight', 'eight', 'eight', 'nine', 'ten', 'eleven', 'twelve'];
+const MOST_EXAMPLES_SHOWN = 3;
 
-function assertion(language: Language, { call, expected }: CallCheck): string {
-  return language === 'python'
-    ? `assert ${call} == ${expected}`
-    : `assert.deepStrictEqual(${call}, ${expected});`;
+/** The start of a list of bare assertions: a format to copy, and no test name in which to guess. */
+export function assertionsAfter(language: Language, name: string, examples: CallCheck[]): string {
+  const [start, middle, end] =
+    language === 'python' ? ['assert ', ' == ', ''] : ['assert.deepStrictEqual(', ', ', ');'];
+  const given = examples.map(({ call, expected }) => `${start}${call}${middle}${expected}${end}\n`);
+  return `${FENCE}${language}\n${given.join('')}${start}${name}(`;
 }
 
-/**
- * A small model's expected values are best when it continues a list of bare assertions that starts
- * with the request's examples: it has no test name in which to guess first, and a format to copy.
- * It would spend its own lines on copying any example that is left out.
- */
-function assertionList(language: Language, name: string, examples: CallCheck[]): Guided {
-  const given = examples
-    .slice(0, MOST_EXAMPLES_SHOWN)
-    .map((example) => `${assertion(language, example)}\n`);
-  const opening = language === 'python' ? 'assert ' : 'assert.deepStrictEqual(';
+/** The whole assertions of such a list that are about other calls than the examples. */
+export function newChecksIn(language: Language, list: string, examples: CallCheck[]): CallCheck[] {
+  const asTest = (line: string): string =>
+    language === 'python' ? `def test_it():\n    ${line}\n` : `test('it', () => {\n${line}\n});`;
+  const seen = new Set(examples.map(({ call }) => call));
+  return (list.match(/^assert.*/gm) ?? [])
+    .flatMap((line) => describeTests(language, asTest(line))[0]?.checks[0] ?? [])
+    .filter(({ call }) => !seen.has(call) && seen.add(call));
+}
+
+function inputList(language: Language, name: string, examples: CallCheck[]): Guided {
+  const given = examples.slice(0, MOST_EXAMPLES_SHOWN).map(({ call }) => `  ${call},\n`);
   return {
-    text: `Write ${LIST_LENGTHS[given.length]} different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.`,
-    prefix: `${FENCE}${language}\n${given.join('')}${opening}${name}(`,
+    text: 'List ten different calls of this function, with edge cases among them. Use short, valid inputs. Give no results, and do not write the function.',
+    prefix: `${FENCE}${language}\n${language === 'python' ? '' : 'const '}calls = [\n${given.join('')}  ${name}(`,
+    stop: [FENCE, '\n]', '\n\n'],
+    maxTokens: 130,
+    // A greedy list repeats one input.
+    temperature: 0.8,
+    bare: true,
+    toInputs: (reply) => inputsFrom(language, name, callsIn(language, name, reply), examples),
+  };
+}
+
+function assertionList(language: Language, name: string, examples: CallCheck[]): Guided {
+  return {
+    text: 'Write eight different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.',
+    prefix: assertionsAfter(language, name, examples.slice(0, MOST_EXAMPLES_SHOWN)),
     stop: [FENCE, '\n\n'],
     maxTokens: 180,
-    // A greedy list repeats one input.
     temperature: 0.7,
-    withConfidence: true,
     bare: true,
-    finish(reply, confidence) {
-      const rated = ratedChecks(language, reply, confidence, examples);
-      const sure = sureChecks(rated);
-      const doubtful = rated.filter((check) => !sure.includes(check));
-      const others = typeTests(language, doubtful, examples).slice(0, MOST_CHECKS - sure.length);
-      const start =
-        sure.length > 0 ? examplesAsTests(language, sure) : `${testHeader(language, [name])}\n`;
-      return fence(start + others.join(''));
+    finish(reply) {
+      const checks = newChecksIn(language, reply, examples);
+      return checks.length > 0 ? fence(examplesAsTests(language, checks)) : '';
     },
   };
 }
 
 export function guidedTests(
-  brief: Brief,
-  { draw, rejected }: { draw: number; rejected?: string },
-  subject: Subject,
+  { language, size, request }: Brief,
+  { draw, rejected, inputsWillDo }: { draw: number; rejected?: string; inputsWillDo?: boolean },
+  { single, names, examples }: Subject,
 ): Guided {
-  const { language, size } = brief;
-  const { single, names, examples } = subject;
-  // Every second retry takes the other form, for functions whose tests need more than literals.
-  if (single?.name && (!rejected || draw % 2 === 0))
-    return assertionList(language, single.name, examples);
+  const name = single?.name;
+  // Every second retry takes whole tests, for functions whose arguments are more than literals.
+  if (name && !asyncFunctions(request).has(name) && (!rejected || draw % 2 === 0)) {
+    return (inputsWillDo ? inputList : assertionList)(language, name, examples);
+  }
   const opening = language === 'python' ? 'def test_' : "test('";
   return {
     text: `Write ${size === 'small' ? 'four' : 'six'} short unit tests, with one assertion each. Use short, simple, valid inputs. Do not write the implementation.`,

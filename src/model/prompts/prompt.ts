@@ -1,5 +1,3 @@
-import type { TokenConfidence } from '../../domain/ports/model';
-
 /** One model call, and how to turn its reply into Markdown that can be read like any other. */
 export interface Prompt {
   text: string;
@@ -7,10 +5,14 @@ export interface Prompt {
   stop?: string[];
   maxTokens: number;
   temperature: number;
-  withConfidence?: boolean;
-  /** Gets the prefix and the reply together, with offsets into that whole. */
-  finish?: (reply: string, confidence: TokenConfidence[]) => string;
+  /** Gets the prefix and the reply together. */
+  finish?: (reply: string) => string;
+  /** For a list of calls, in place of `finish`. */
+  toInputs?: (reply: string) => string[];
 }
+
+/** A prompt without its background, which `bare` cuts down to the request. */
+export type Guided = Omit<Prompt, 'temperature'> & { temperature?: number; bare?: boolean };
 
 const SAMPLING_TEMPERATURE = 0.8;
 

@@ -15,10 +15,18 @@ export interface Subject {
 const NAMED_FUNCTION =
   /\b(?:function|def|const) +(?:(?:called|named) +`?([A-Za-z_$][\w$]*)|`?([A-Za-z_$][\w$]*)(?:\(|<| = \())/;
 
-export function examplesIn(language: Language, request: string): CallCheck[] {
-  return findExamples(language, request, exampleCallees(language, request)).map(
-    ({ call, expected }) => ({ call, expected }),
-  );
+export function examplesIn({
+  language,
+  request,
+  guidance = [],
+}: Pick<Brief, 'language' | 'request'> & { guidance?: string[] }): CallCheck[] {
+  return [request, ...guidance]
+    .map((text) => findExamples(language, text, exampleCallees(language, text)))
+    .reduce((earlier, later) => [
+      ...earlier.filter(({ call }) => !later.some((it) => it.call === call)),
+      ...later,
+    ])
+    .map(({ call, expected }) => ({ call, expected }));
 }
 
 function requestedNames({ language, request, callerTests, earlierCode }: Brief): string[] {
@@ -61,6 +69,6 @@ export function subjectOf(brief: Brief, assignment: Assignment): Subject {
   return {
     names,
     single: isSingle ? { name, parameters: parametersIn(request, name) } : undefined,
-    examples: examplesIn(language, request),
+    examples: examplesIn(brief),
   };
 }

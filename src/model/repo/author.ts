@@ -1,6 +1,6 @@
 import { PermanentError } from '../../domain/errors';
 import type { Author, Draft } from '../../domain/ports/author';
-import type { Model, TokenConfidence } from '../../domain/ports/model';
+import type { Model } from '../../domain/ports/model';
 import type { Repo } from '../../domain/ports/repo';
 import type { EditAssignment, RepoAuthor } from '../../domain/ports/repo-author';
 import type { RepoSecrets } from '../../domain/ports/secrets';
@@ -22,7 +22,6 @@ import { readEdits, wantsIn } from './read-edits';
 interface Reply {
   text: string;
   cutOff: boolean;
-  confidence: TokenConfidence[];
 }
 
 type Reading = Pick<Draft, 'content' | 'problem' | 'wants' | 'note'> & { notice?: string };
@@ -38,7 +37,7 @@ async function proposalOf(
 ): Promise<Proposal> {
   const [tests, changes] = [changesIn(assignment.newTests), changesIn(assignment.changes)];
   if (prompt.toChanges) {
-    const made = prompt.toChanges(reply.text, reply.confidence);
+    const made = prompt.toChanges(reply.text);
     if (typeof made === 'string') return { changes, problem: made };
     // A Python function that was cut off looks finished.
     const mayLackEnd =
@@ -112,7 +111,6 @@ export function createRepoAuthor(model: Model, author: Pick<Author, 'profile'>):
           taskId,
           ...said,
           stop: prompt.stop,
-          withConfidence: prompt.withConfidence,
           temperature: prompt.temperature,
           maxTokens: replyRoom(prompt.maxTokens, prompt.text, about),
           seed: about.takesPrefix && 'draw' in assignment ? assignment.draw : undefined,
@@ -120,12 +118,8 @@ export function createRepoAuthor(model: Model, author: Pick<Author, 'profile'>):
         call,
       );
       const { text, cutOff, inputTokens, outputTokens, costUsd } = answer;
-      const confidence = (answer.confidence ?? []).map((it) => ({
-        ...it,
-        end: prefix.length + it.end,
-      }));
-      const whole = prompt.finish?.(prefix + text, confidence) ?? prefix + text;
-      const reply = { text: whole, cutOff, confidence };
+      const whole = prompt.finish?.(prefix + text) ?? prefix + text;
+      const reply = { text: whole, cutOff };
       const request = paragraphs(brief.request, ...brief.guidance);
       const files = { repo: scene.repo, secrets: found, request };
       const { notice, ...reading }: Reading =

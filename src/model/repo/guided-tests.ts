@@ -3,7 +3,7 @@ import type { TextEdits } from '../../domain/ports/repo';
 import type { Scene } from '../../domain/ports/repo-author';
 import { importsOf } from '../../domain/repo/imports';
 import type { Language } from '../../domain/sparc/language';
-import { ratedChecks, sureChecks } from '../prompts/sure-checks';
+import { assertionsAfter, newChecksIn } from '../prompts/guided-tests';
 import { dropUnfinishedTest, findExamples } from '../reading';
 import { labelOf } from './excerpts';
 import { focusOf, type Focus } from './focus';
@@ -36,24 +36,18 @@ export async function exampleTests(brief: Brief, scene: Scene): Promise<TextEdit
   return asTests(await testStyleOf(scene, focus), examples);
 }
 
-/** Bare assertions after the request's own, of which those that the model was sure of are kept. */
+/** Only the first two are kept: each is one more chance of a wrong value, which no fix can meet. */
 function assertionList(focus: Focus, style: TestStyle, examples: CallCheck[]): RepoPrompt {
   const language = languageOf(focus);
-  const [start, middle, end] =
-    language === 'python' ? ['assert ', ' == ', ''] : ['assert.deepStrictEqual(', ', ', ');'];
-  const given = examples
-    .slice(0, 2)
-    .map((it) => `${start}${it.call}${middle}${it.expected}${end}\n`);
   return {
     text: `Write six different assertions that check ${focus.name}, one on each line. Use short, valid inputs. Do not write the function.`,
-    prefix: `${FENCE}${language}\n${given.join('')}${start}${focus.name}(`,
+    prefix: assertionsAfter(language, focus.name ?? '', examples.slice(0, 2)),
     stop: [FENCE, '\n\n'],
     maxTokens: 170,
     temperature: 0.8,
-    withConfidence: true,
-    toChanges(reply, confidence) {
-      const checks = sureChecks(ratedChecks(language, reply, confidence, examples));
-      if (checks.length === 0) return 'the model was sure of no expected value';
+    toChanges(reply) {
+      const checks = newChecksIn(language, reply, examples).slice(0, 2);
+      if (checks.length === 0) return 'the reply holds no new assertion';
       return asTests(style, [...examples, ...checks]);
     },
   };

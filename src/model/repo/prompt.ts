@@ -1,4 +1,3 @@
-import type { TokenConfidence } from '../../domain/ports/model';
 import type { TextEdits } from '../../domain/ports/repo';
 import type { Prompt } from '../prompts/prompt';
 
@@ -6,7 +5,7 @@ export interface RepoPrompt extends Prompt {
   /** The files that a reply may give whole. */
   seenWhole?: Set<string>;
   /** For a reply that is only part of a file: gives the changes, or why there are none. */
-  toChanges?: (reply: string, confidence: TokenConfidence[]) => TextEdits | string;
+  toChanges?: (reply: string) => TextEdits | string;
 }
 
 export const FENCE = '```';

@@ -1,55 +1,92 @@
 import type { StoredDraft } from '../../../activities/model/drafting';
 import { DEFAULT_CANDIDATES, LOCAL_MODEL_CANDIDATES } from '../../../src/domain/sparc/options';
 import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
-import { report, type Bench } from './bench';
 import type { Job } from '../../sparc/job';
+import { Poll } from './poll';
+import { report, type ModuleProof } from './proof';
+import { askCaller, chosenProgram } from './question';
 import { Repairs } from './repairs';
-import { hearWitnesses } from './witnesses';
 
 const MOST_DRAWN_AHEAD = 3;
-const CONTESTED =
-  ' Different candidates agree against a generated test, so no repair was made to obey it.' +
-  ' To settle it, put that call and its value in the request.';
 const BREAKS_EARLIER_TESTS =
   ' It breaks a test of this context\'s earlier task. If that is meant, set existingTests to "update".';
 
-/** Draws candidates and repairs them until one passes the frozen tests. */
-export async function green(job: Job, bench: Bench): Promise<Trial> {
-  const repairs = new Repairs(job, bench);
-  let unusable: string | undefined;
-  /** Code that only a generated test faults. The next candidate is its second opinion. */
-  let doubted: Trial | undefined;
-  const drawAlone = (): boolean => doubted !== undefined;
+type Candidate = Pick<Trial, 'candidate' | 'codeHash'>;
 
-  for await (const [candidate, { content, problem }] of candidates(job, bench, drawAlone)) {
-    if (problem) {
-      unusable = problem;
-      job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
-      continue;
+/** Finds code that passes the frozen tests, or that candidates agree on. If they split, it asks. */
+export async function green(job: Job, proof: ModuleProof): Promise<Trial> {
+  const repairs = new Repairs(job, proof);
+  const chosen = await chosenProgram(job);
+  let known: Candidate[] = chosen ? [{ candidate: ++proof.drawn, codeHash: chosen }] : [];
+  for (;;) {
+    const poll = new Poll(job, proof);
+    const found = (await recount(proof, poll, known)) ?? (await search(job, proof, poll, repairs));
+    if (found) return accept(job, proof, repairs, found);
+    if (!proof.question) throw await failure(proof);
+    // A reply that gives no value is guidance, which only new candidates can follow.
+    known = (await askCaller(job, proof, proof.question)) ? poll.voters : [];
+  }
+}
+
+/** Without inputs to compare on, the generated tests are the second opinion. */
+const needsNoVote = (proof: ModuleProof, trial: Trial): boolean =>
+  isGreen(trial) && !proof.inputsHash;
+
+/** Holds the candidates from before the caller's answer to that answer. */
+async function recount(
+  proof: ModuleProof,
+  poll: Poll,
+  known: Candidate[],
+): Promise<Trial | undefined> {
+  proof.best = proof.question = undefined;
+  for (const { candidate, codeHash } of known) {
+    const trial = await proof.run('green', candidate, codeHash);
+    proof.keepIfBest(trial);
+    if (needsNoVote(proof, trial)) return trial;
+    await poll.add(trial);
+  }
+  return poll.winner();
+}
+
+async function search(
+  job: Job,
+  proof: ModuleProof,
+  poll: Poll,
+  repairs: Repairs,
+): Promise<Trial | undefined> {
+  if (poll.isSplit) return undefined;
+  const tried = new Map<string, Trial>();
+  let unusable: string | undefined;
+  for await (const [candidate, { content, problem }] of draws(job, proof, poll)) {
+    unusable = problem ?? unusable;
+    const twin = tried.get(content.hash);
+    if (problem) job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
+    else if (twin) {
+      // It is not run: that would cost time, and give flaky code another chance.
+      const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
+      job.say('green', `TDD Green Phase: ${text}.`);
+      await poll.add({ ...twin, candidate });
+    } else {
+      const drawn = await proof.run('green', candidate, content.hash);
+      report(job, 'green', `TDD Green Phase: candidate ${candidate}`, drawn);
+      proof.keepIfBest(drawn);
+      tried.set(content.hash, drawn);
+      const trial = await repairs.whileGaining(drawn);
+      if (needsNoVote(proof, trial)) return trial;
+      await poll.add(trial);
     }
-    const trial = await tryOut(job, bench, candidate, content.hash);
-    const isContested = trial && repairs.standingOf(trial) === 'contested';
-    const heard = isContested ? await hearWitnesses(job, bench, trial) : undefined;
-    if (heard === 'deadlock') break;
-    let result = heard ?? (trial && (await repairs.whileGaining(trial)));
-    if (doubted && !(result && isGreen(result))) {
-      result = await repairs.whileGaining(doubted, { unsupported: true });
-      doubted = undefined;
-    } else if (result && repairs.standingOf(result) === 'unsupported') {
-      doubted = result;
-    }
-    if (result && isGreen(result)) return accept(job, bench, repairs, result);
+    const winner = await poll.winnerSoFar();
+    if (winner) return winner;
   }
 
-  if (!bench.best) throw new Error(`the model wrote no usable code: ${unusable}.`);
-  const last = await repairs.untilSpent(bench.best);
-  if (isGreen(last)) return accept(job, bench, repairs, last);
-  const doubt = repairs.standingOf(bench.best) === 'contested' ? CONTESTED : '';
-  const { kinds } = await bench.judge(bench.best);
-  const hint = kinds.includes('broke-test') ? BREAKS_EARLIER_TESTS : '';
-  throw new Error(
-    `no candidate passed the tests; in the best, ${bench.best.headline}${doubt}${hint}`,
-  );
+  const winner = await poll.winner();
+  if (winner || (poll.isSplit && proof.question)) return winner;
+  const { best } = proof;
+  if (!best) throw new Error(`the model wrote no usable code: ${unusable}.`);
+  const repaired = await repairs.untilSpent(best);
+  if (needsNoVote(proof, repaired)) return repaired;
+  if (repaired !== best) await poll.add(repaired);
+  return poll.winner();
 }
 
 function mostCandidates({ options, prepared }: Job): number {
@@ -57,43 +94,24 @@ function mostCandidates({ options, prepared }: Job): number {
   return options.candidates ?? fitting;
 }
 
-/** A twin is not run: that would cost time, and give flaky code another chance. */
-async function tryOut(
+/** A few at a time, but alone where one more may be enough: the first, and once any has a vote. */
+async function* draws(
   job: Job,
-  bench: Bench,
-  candidate: number,
-  hash: string,
-): Promise<Trial | undefined> {
-  const twin = bench.candidates.find(({ codeHash }) => codeHash === hash);
-  if (twin) {
-    const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
-    job.say('green', `TDD Green Phase: ${text}.`);
-    return undefined;
-  }
-  const trial = await bench.run('green', candidate, hash);
-  report(job, 'green', `TDD Green Phase: candidate ${candidate}`, trial);
-  bench.keepIfBest(trial);
-  bench.candidates.push(trial);
-  return trial;
-}
-
-/** The first is drawn alone, since it is often enough; later ones a few at a time. */
-async function* candidates(
-  job: Job,
-  bench: Bench,
-  drawAlone: () => boolean,
+  proof: ModuleProof,
+  poll: Poll,
 ): AsyncGenerator<[number, StoredDraft]> {
-  const total = mostCandidates(job);
-  for (let next = 1; next <= total;) {
-    const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, total - next + 1, job.meter.callsLeft - 3);
-    const length = next === 1 || drawAlone() ? 1 : Math.max(1, ahead);
-    const numbers = Array.from({ length }, (_, i) => next + i);
+  const last = proof.drawn + mostCandidates(job);
+  while (proof.drawn < last) {
+    const next = proof.drawn + 1;
+    const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, last - proof.drawn, job.meter.callsLeft - 3);
+    const length = next === 1 || poll.voters.length > 0 ? 1 : Math.max(1, ahead);
+    const numbers = Array.from({ length }, () => ++proof.drawn);
     job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);
     // All are awaited: a call that fails must not cost the others, nor leave one streaming.
-    const draws = await Promise.allSettled(
+    const results = await Promise.allSettled(
       numbers.map((candidate) =>
         job.draft(
-          { step: 'green', candidate, draw: candidate - 1 + job.variation, tests: bench.tests },
+          { step: 'green', candidate, draw: candidate - 1 + job.variation, tests: proof.tests },
           {
             summary: `green, candidate ${candidate}`,
             streamTo: candidate === next ? job.files.implementation : undefined,
@@ -101,24 +119,40 @@ async function* candidates(
         ),
       ),
     );
-    for (const [index, draw] of draws.entries()) {
-      if (draw.status === 'fulfilled') yield [next + index, draw.value];
+    for (const [index, result] of results.entries()) {
+      if (result.status === 'fulfilled') yield [next + index, result.value];
     }
-    for (const draw of draws) if (draw.status === 'rejected') throw draw.reason;
-    next += numbers.length;
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 }
 
-async function accept(job: Job, bench: Bench, repairs: Repairs, passing: Trial): Promise<Trial> {
-  const trial = bench.restsOnWitnesses ? passing : await repairs.ofTypeErrors(passing);
-  const caveat = repairs.caveatOn(trial);
-  if (caveat) job.notices.add(caveat);
-  bench.best = trial;
-  bench.deliver(job.files.implementation, trial.codeHash);
+async function accept(
+  job: Job,
+  proof: ModuleProof,
+  repairs: Repairs,
+  passing: Trial,
+): Promise<Trial> {
+  proof.question = proof.inputsHash = undefined;
+  const trial = proof.overrulesTest ? passing : await repairs.ofTypeErrors(passing);
+  proof.best = trial;
+  proof.deliver(job.files.implementation, trial.codeHash);
   return trial;
 }
 
-export async function writeUntested(job: Job, bench: Bench): Promise<void> {
+async function failure(proof: ModuleProof): Promise<Error> {
+  const { best } = proof;
+  if (!best?.headline) {
+    return new Error(
+      'no two candidates return the same values, so nothing could be tested.' +
+        ' Add an example to the request, or attach tests.',
+    );
+  }
+  const { kinds } = await proof.judge(best);
+  const hint = kinds.includes('broke-test') ? BREAKS_EARLIER_TESTS : '';
+  return new Error(`no candidate passed the tests; in the best, ${best.headline}${hint}`);
+}
+
+export async function writeUntested(job: Job, proof: ModuleProof): Promise<void> {
   let unusable: string | undefined;
   for (let draw = 0; draw < mostCandidates(job); draw++) {
     job.say('green', 'Writing the code, without tests.');
@@ -126,7 +160,7 @@ export async function writeUntested(job: Job, bench: Bench): Promise<void> {
       { step: 'green', candidate: draw + 1, draw: draw + job.variation, tests: [] },
       { summary: 'code without tests', streamTo: job.files.implementation },
     );
-    if (!problem) return bench.deliver(job.files.implementation, content.hash);
+    if (!problem) return proof.deliver(job.files.implementation, content.hash);
     unusable = problem;
   }
   throw new Error(`the model wrote no usable code: ${unusable}.`);

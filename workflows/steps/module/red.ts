@@ -1,6 +1,6 @@
 import type { RedResult, SuiteSource } from '../../../activities/judge/module/freezing';
 import { quick } from '../../activities';
-import type { Bench } from './bench';
+import type { ModuleProof } from './proof';
 import type { Job } from '../../sparc/job';
 
 const SUITE_DRAWS = 4;
@@ -10,77 +10,89 @@ const PYTHON_FORM = 'Send pytest tests that import implementation and skip nothi
 /** Gathers the tests, sees them fail on stubs, and freezes them. No code exists yet. */
 export async function red(
   job: Job,
-  bench: Bench,
+  proof: ModuleProof,
   { generate }: { generate: boolean },
 ): Promise<void> {
-  const { language, request, callerTests } = job.brief;
-  const examples = await quick.findExamples({ language, request, callerTests });
-  if (examples.contradiction) {
-    throw new Error(`the request contradicts itself: ${examples.contradiction}.`);
-  }
-
+  const examples = await findExamples(job);
   for (const { name, text } of job.prepared.callerTests) {
-    job.publish(name, text.hash);
-    await freezeGiven(job, bench, { kind: 'caller-tests', file: name, hash: text.hash });
+    await freeze(job, proof, { kind: 'caller-tests', file: name, hash: text.hash });
   }
-  const stated: SuiteSource | undefined =
-    generate && examples.hash
-      ? { kind: 'examples', file: job.files.examples, hash: examples.hash }
-      : undefined;
+  const stated = generate ? examples : undefined;
   // The examples need nothing from the model, so they can run while it writes.
-  const early = stated && bench.runOnStubs(stated);
+  const early = stated && proof.runOnStubs(stated);
   if (job.width > 1) early?.catch(() => undefined);
   else await early;
-  const generated = generate ? await drawSuite(job, bench) : undefined;
-  if (stated) {
-    job.publish(stated.file, stated.hash);
-    await freezeGiven(job, bench, stated, early);
-  }
+  const generated = generate ? await drawSuite(job, proof) : undefined;
+  if (stated) await freeze(job, proof, stated, early);
 
   if (generated) {
-    bench.suites.push(generated.suite);
-    bench.disputed.push(...generated.disputes);
+    proof.suites.push(generated.suite);
+    proof.disputed.push(...generated.disputes);
   }
-  if (!bench.suites.some(({ isRed }) => isRed)) {
+  if (!proof.inputsHash && !proof.suites.some(({ isRed }) => isRed)) {
     throw new Error(
       'no test with an assertion fails on empty stubs, so passing would prove nothing.',
     );
   }
 }
 
-/** Tests that are not ours to rewrite. They must pass even where stubs cannot make them fail. */
-async function freezeGiven(
+async function findExamples(job: Job): Promise<SuiteSource | undefined> {
+  const { language, request, callerTests, guidance } = job.brief;
+  const { hash, contradiction } = await quick.findExamples({ language, request, callerTests, guidance });
+  if (contradiction) throw new Error(`the request contradicts itself: ${contradiction}.`);
+  return hash ? { kind: 'examples', file: job.files.examples, hash } : undefined;
+}
+
+/** Takes in the examples that the caller has sent since red. Gives whether there were any. */
+export async function refreezeExamples(job: Job, proof: ModuleProof): Promise<boolean> {
+  const examples = await findExamples(job);
+  const at = proof.suites.findIndex(({ kind }) => kind === 'examples');
+  if (!examples || examples.hash === proof.suites[at]?.hash) return false;
+  if (at >= 0) proof.suites.splice(at, 1);
+  await freeze(job, proof, examples);
+  return true;
+}
+
+/** Tests that are not drawn again. They must pass even where stubs cannot make them fail. */
+export async function freeze(
   job: Job,
-  bench: Bench,
+  proof: ModuleProof,
   source: SuiteSource,
-  running = bench.runOnStubs(source),
+  running?: Promise<RedResult>,
 ): Promise<void> {
-  const result = await running;
+  job.publish(source.file, source.hash);
+  const result = await (running ?? proof.runOnStubs(source));
   if (result.hopeless) {
     const cause = `no code can pass ${source.file}: ${result.problem?.replace(/\.$/, '')}.`;
     const form = job.prepared.brief.language === 'python' ? PYTHON_FORM : SCRIPT_FORM;
     throw new Error(source.kind === 'caller-tests' ? `${cause} ${form}` : cause);
   }
-  bench.suites.push(result.suite);
+  proof.suites.push(result.suite);
   announce(job, result);
 }
 
-async function drawSuite(job: Job, bench: Bench): Promise<RedResult | undefined> {
+/** Gives no suite where the model lists inputs: the tests then come from the candidates. */
+async function drawSuite(job: Job, proof: ModuleProof): Promise<RedResult | undefined> {
   const file = job.files.tests;
+  const inputsWillDo = job.prepared.model.takesPrefix && job.kind !== 'tests';
   let rejected: string | undefined;
   /** Usable once a broken test is set aside. The model first gets one draw to do better. */
   let flawed: RedResult | undefined;
   for (let draw = 0; draw < SUITE_DRAWS; draw++) {
     const again = rejected ? ` again, because ${rejected}` : '';
-    job.say('red', `TDD Red Phase: writing the tests${again}.`);
-    const { content, problem } = await job.draft(
-      { step: 'red', draw: draw + job.variation, rejected },
-      { summary: `red, draw ${draw + 1}`, streamTo: file },
+    job.say('red', `TDD Red Phase: writing the ${inputsWillDo ? "tests' inputs" : 'tests'}${again}.`);
+    const { content, problem, isInputs } = await job.draft(
+      { step: 'red', draw: draw + job.variation, rejected, inputsWillDo },
+      { summary: `red, draw ${draw + 1}`, streamTo: inputsWillDo ? undefined : file },
     );
-    job.publish(file, content.hash);
+    if (isInputs && !problem) {
+      proof.inputsHash = content.hash;
+      return undefined;
+    }
+    if (!isInputs) job.publish(file, content.hash);
     const result = problem
       ? undefined
-      : await bench.runOnStubs({ kind: 'generated-tests', file, hash: content.hash });
+      : await proof.runOnStubs({ kind: 'generated-tests', file, hash: content.hash });
     rejected = (problem ?? result?.problem)?.replace(/\.$/, '');
     const usable = rejected ? flawed : result;
     if (!usable) continue;

@@ -1,39 +1,28 @@
-import { standingOfFailures, type Standing } from '../../../src/domain/sparc/doubt';
-import { isBetter, isGreen, losesGround, type Trial } from '../../../src/domain/sparc/trial';
+import { isBetter, losesGround, type Trial } from '../../../src/domain/sparc/trial';
 import { quick } from '../../activities';
-import { report, type Bench } from './bench';
+import { report, type ModuleProof } from './proof';
 import type { Job } from '../../sparc/job';
 
-/**
- * Repairs candidates from their real failures, and rolls back each repair that loses ground.
- * Where only a generated test's expected value faults a candidate, the test is more often wrong
- * than the code, so the other candidates are heard first.
- */
+/** Repairs candidates from their real failures, and rolls back each repair that loses ground. */
 export class Repairs {
   private readonly rounds = new Map<number, number>();
-  /** For each candidate, the failure that a repair obeyed with nothing else to support it. */
-  private readonly obeyed = new Map<number, string | undefined>();
   /** A model that could not use one failure report is better asked for fresh candidates first. */
   private stalled: boolean;
-  /** It hardly repairs, and most often bends right code to a test of its own. */
+  /** It hardly repairs, so all its candidates come first. */
   private readonly isSmallModel: boolean;
 
   constructor(
     private readonly job: Job,
-    private readonly bench: Bench,
+    private readonly proof: ModuleProof,
   ) {
     this.isSmallModel = job.prepared.model.takesPrefix;
     this.stalled = this.isSmallModel;
   }
 
-  standingOf(trial: Trial): Standing {
-    return standingOfFailures(trial, this.bench.candidates);
-  }
-
-  /** With `unsupported`, it also obeys a test on which no other candidate has shed light. */
-  async whileGaining(start: Trial, { unsupported = false } = {}): Promise<Trial> {
+  /** A program with a vote is left as it is: the test that faults it is more often wrong. */
+  async whileGaining(start: Trial): Promise<Trial> {
     let trial = start;
-    while (!this.stalled && this.mayRepair(trial, unsupported)) {
+    while (!this.stalled && this.mayRepair(trial) && !trial.ballotHash) {
       const next = await this.once(trial, isBetter);
       this.stalled = next === trial;
       trial = next;
@@ -41,9 +30,10 @@ export class Repairs {
     return trial;
   }
 
+  /** Once no candidates agree, the generated tests are all that is left if the caller gave no value. */
   async untilSpent(start: Trial): Promise<Trial> {
     let trial = start;
-    while (this.mayRepair(trial, !this.isSmallModel)) {
+    while (this.mayRepair(trial) && !(trial.ballotHash && this.proof.hasCallerValues)) {
       const next = await this.once(trial, isBetter);
       if (next === trial && this.isSmallModel) break;
       trial = next;
@@ -51,31 +41,20 @@ export class Repairs {
     return trial;
   }
 
-  /** What the caller should know of how this code came to pass. */
-  caveatOn({ candidate }: Trial): string | undefined {
-    const failure = this.obeyed.get(candidate);
-    return (
-      failure &&
-      `A repair obeyed a generated test that nothing else supports, so check it: ${failure}`
-    );
-  }
-
   /** Green code with type errors gets one try at them. Those that stay are reported. */
   async ofTypeErrors(green: Trial): Promise<Trial> {
     if (green.typeProblems === 0 || !this.hasRoundsLeft(green)) return green;
-    this.bench.best = green;
+    this.proof.best = green;
     return this.once(green, (after, before) => after.typeProblems < before.typeProblems);
   }
 
-  private mayRepair(trial: Trial, unsupported: boolean): boolean {
-    if (isGreen(trial) || !this.hasRoundsLeft(trial)) return false;
-    const standing = this.standingOf(trial);
-    return standing === 'trusted' || (unsupported && standing === 'unsupported');
+  private mayRepair(trial: Trial): boolean {
+    return trial.results.some(({ green }) => !green) && this.hasRoundsLeft(trial);
   }
 
   private async specialCaseIn(afterHash: string, before: Trial): Promise<string | undefined> {
     const { language, request } = this.job.brief;
-    const testsHash = this.bench.generated?.hash;
+    const testsHash = this.proof.generated?.hash;
     if (!testsHash) return undefined;
     const hashes = { testsHash, beforeHash: before.codeHash, afterHash };
     return quick.findSpecialCase({ language, request, ...hashes });
@@ -90,7 +69,7 @@ export class Repairs {
     before: Trial,
     gains: (after: Trial, before: Trial) => boolean,
   ): Promise<Trial> {
-    const { job, bench } = this;
+    const { job, proof } = this;
     const { candidate } = before;
     const round = (this.rounds.get(candidate) ?? 0) + 1;
     this.rounds.set(candidate, round);
@@ -101,7 +80,7 @@ export class Repairs {
       {
         step: 'repair',
         draw: round - 1 + job.variation,
-        tests: bench.tests,
+        tests: proof.tests,
         code: { hash: before.codeHash },
         failures: { hash: before.failuresHash },
       },
@@ -121,12 +100,11 @@ export class Repairs {
       return before;
     }
 
-    const after = await bench.run('repair', candidate, content.hash);
+    const after = await proof.run('repair', candidate, content.hash);
     const kept = !losesGround(before, after) && gains(after, before);
     report(job, 'repair', `TDD Green Phase: ${title}`, after, kept ? '' : '; rolled back');
     if (!kept) return before;
-    if (this.standingOf(before) === 'unsupported') this.obeyed.set(candidate, before.headline);
-    bench.keepIfBest(after);
+    proof.keepIfBest(after);
     return after;
   }
 }

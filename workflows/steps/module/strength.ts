@@ -2,44 +2,38 @@ import { isCancellation } from '@temporalio/workflow';
 import { EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import { causeOf, untilFaults } from '../../task';
 import { sandboxQueue } from '../../activities';
-import type { Bench } from './bench';
+import type { ModuleProof } from './proof';
 import type { Job } from '../../sparc/job';
 
 // The verdict does not rest on strength, so a fault there must not hold up or fail the task.
 const FEW_ATTEMPTS = { retry: untilFaults(3) };
 
-/** The benches whose strength is left for completion to measure. */
-const postponed = new WeakMap<Job, Bench>();
-
-/** Measures coverage and mutation score of the generated tests, on the delivered code. */
-export async function measureStrength(job: Job, bench: Bench): Promise<void> {
-  if (!bench.generated) return;
+/** Measures coverage and mutation score of the generated tests, now or beside the README. */
+export async function measureStrength(job: Job, proof: ModuleProof): Promise<void> {
+  if (!proof.generated) return;
+  proof.owesStrength = mayPostpone(job);
+  if (proof.owesStrength) return;
   job.say('strength', 'Measuring coverage and mutation score.');
-  await measure(job, bench);
+  await measure(job, proof);
 }
 
-/** Leaves the measuring to `besideStrength`, if the README is written next and may share the time. */
-export function postponeStrength(job: Job, bench: Bench): boolean {
-  const { phases, approve } = job.options;
-  const goesStraightOn = phases.includes('completion') && !approve.includes('refinement');
-  if (!bench.generated || !goesStraightOn || job.width === 1) return false;
-  postponed.set(job, bench);
-  return true;
+/** Whether the README is written next, and may share its time with the measuring. */
+function mayPostpone({ options, width }: Job): boolean {
+  const { phases, approve } = options;
+  return phases.includes('completion') && !approve.includes('refinement') && width > 1;
 }
 
-/** A refinement that is redone must not be given the evidence of the one before. */
-export function forgetStrength(job: Job): void {
-  postponed.delete(job);
-}
-
-/** Runs `work` while any postponed strength is measured. The evidence gets it however `work` ends. */
-export async function besideStrength<T>(job: Job, work: () => Promise<T>): Promise<T> {
-  const bench = postponed.get(job);
-  if (!bench || !(EVIDENCE_FILE in job.published)) return work();
+/** Runs `work` while the postponed strength is measured. The evidence gets it however `work` ends. */
+export async function besideStrength<T>(
+  job: Job,
+  proof: ModuleProof | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (!proof?.owesStrength || !(EVIDENCE_FILE in job.published)) return work();
   const addToEvidence = async (): Promise<void> => {
-    await measure(job, bench);
-    await bench.publishEvidence(bench.ruling?.verdict ?? 'failed');
-    postponed.delete(job);
+    await measure(job, proof);
+    await proof.publishEvidence(proof.ruling?.verdict ?? 'failed');
+    proof.owesStrength = false;
     await job.task.queue.flush();
   };
   const [worked, measured] = await Promise.allSettled([work(), addToEvidence()]);
@@ -48,20 +42,17 @@ export async function besideStrength<T>(job: Job, work: () => Promise<T>): Promi
   return worked.value;
 }
 
-async function measure(job: Job, bench: Bench): Promise<void> {
-  const { generated, code } = bench;
+async function measure(job: Job, proof: ModuleProof): Promise<void> {
+  const { generated, code } = proof;
   if (!generated || !code) return;
   try {
-    bench.strength = await job.run(
-      sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength,
-      {
-        language: job.prepared.brief.language,
-        codeHash: code.sha256,
-        testsHash: generated.hash,
-        disputed: bench.disputedNames,
-        mutationSeconds: job.options.mutationSeconds,
-      },
-    );
+    proof.strength = await job.run(sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength, {
+      language: job.prepared.brief.language,
+      codeHash: code.sha256,
+      testsHash: generated.hash,
+      disputed: proof.disputedNames,
+      mutationSeconds: job.options.mutationSeconds,
+    });
   } catch (error) {
     if (isCancellation(error)) throw error;
     job.notices.add(`The tests' strength was not measured: ${causeOf(error)}`);

@@ -1,6 +1,7 @@
 import type { RedResult, SuiteSource } from '../../../activities/judge/module/freezing';
 import type { TrialRequest } from '../../../activities/judge/module/trials';
 import type { Ruling } from '../../../src/domain/judge/ruling';
+import type { Disagreement } from '../../../src/domain/sparc/agreement';
 import { EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import type { Dispute, Evidence, Strength, Verdict } from '../../../src/domain/sparc/evidence';
 import type { TextRef } from '../../../src/domain/sparc/text-ref';
@@ -8,18 +9,24 @@ import { isBetter, type FrozenSuite, type Trial } from '../../../src/domain/spar
 import { quick, sandboxQueue } from '../../activities';
 import type { Job } from '../../sparc/job';
 
-/** The test bench of one refinement: the frozen suites, every run, and the best code so far. */
-export class Bench {
+/** What one refinement of a module has shown: the frozen suites, every run, and the best code so far. */
+export class ModuleProof {
   /** Strongest first. */
   readonly suites: FrozenSuite[] = [];
   /** The tests of the context's earlier code, as they were. */
   readonly earlier: FrozenSuite[] = [];
   readonly disputed: Dispute[] = [];
-  /** The different programs that were drawn, as they were before any repair. */
-  readonly candidates: Trial[] = [];
+  /** The calls on which candidates are compared, where the model gave those in place of tests. */
+  inputsHash?: string;
+  /** How many candidates there have been. */
+  drawn = 0;
+  /** What the candidates disagree on, while that is open. */
+  question?: Disagreement;
   best?: Trial;
   code?: Evidence['code'];
   strength?: Strength;
+  /** Strength is left for completion to measure. */
+  owesStrength = false;
   ruling?: Ruling;
   private readonly runsHashes: (string | undefined)[] = [];
 
@@ -37,33 +44,36 @@ export class Bench {
     return this.disputed.map(({ test }) => test);
   }
 
-  /** No test then guards the value on which the witnesses agreed, so the code must not change. */
-  get restsOnWitnesses(): boolean {
+  /** Whether the caller has given a value that the stubs do not meet. */
+  get hasCallerValues(): boolean {
+    return this.suites.some(({ kind, isRed }) => isRed && (kind === 'examples' || kind === 'caller-tests'));
+  }
+
+  /** No test then guards the value on which the candidates agreed, so the code must not change. */
+  get overrulesTest(): boolean {
     return this.disputed.some(({ witnesses }) => witnesses);
   }
 
   async runOnStubs(source: SuiteSource): Promise<RedResult> {
-    const { language, request, callerTests } = this.job.brief;
+    const { language, request, callerTests, guidance } = this.job.brief;
     const { runRed } = sandboxQueue(`red, ${source.file} on stubs`);
     // The place is taken first, so that the record's order does not depend on which run ends first.
     const place = this.runsHashes.push(undefined) - 1;
-    const result = await this.job.run(runRed, { language, request, callerTests }, source);
+    const result = await this.job.run(runRed, { language, request, callerTests, guidance }, source);
     this.runsHashes[place] = result.runsHash;
     return result;
   }
 
   async run(step: TrialRequest['step'], candidate: number, codeHash: string): Promise<Trial> {
-    const trial = await this.job.run(
-      sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests,
-      {
-        language: this.job.prepared.brief.language,
-        step,
-        candidate,
-        codeHash,
-        suites: this.suites,
-        disputed: this.disputedNames,
-      },
-    );
+    const trial = await this.job.run(sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests, {
+      language: this.job.prepared.brief.language,
+      step,
+      candidate,
+      codeHash,
+      suites: this.suites,
+      disputed: this.disputedNames,
+      inputsHash: this.inputsHash,
+    });
     this.runsHashes.push(trial.runsHash);
     return trial;
   }
@@ -102,6 +112,7 @@ export class Bench {
       trial: this.best,
       runsHashes: this.runsHashes.filter((hash) => hash !== undefined),
       disputed: this.disputed,
+      question: this.question,
       notices: [...job.notices],
       strength: this.strength,
     });
@@ -110,8 +121,15 @@ export class Bench {
 }
 
 /** Tells the caller how a run went. */
-export function report(job: Job, step: string, lead: string, trial: Trial, end = ''): void {
+export function report(
+  job: Job,
+  step: string,
+  lead: string,
+  trial: Trial,
+  end = '',
+): void {
   const { passed, failed } = trial;
+  if (trial.results.length === 0) return job.say(step, `${lead} ran on the inputs.`);
   const text = `${lead}: ${passed} passed, ${failed} failed${end}.`;
   job.say(step, text, { tests: { passed, failed } });
 }

@@ -1,0 +1,110 @@
+import type { PollResult, Voter } from '../../../activities/judge/module/votes';
+import { DECISIVE_LEAD } from '../../../src/domain/sparc/agreement';
+import { witnessFile } from '../../../src/domain/sparc/artifacts';
+import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
+import { quick } from '../../activities';
+import type { Job } from '../../sparc/job';
+import type { ModuleProof } from './proof';
+import { freeze } from './red';
+
+/**
+ * The candidates that meet the caller's values, grouped by what they return: for the model's
+ * inputs, or in the generated tests that they contradict. The largest group's behaviour is delivered.
+ */
+export class Poll {
+  /** A program that was drawn twice is here twice. */
+  readonly voters: (Trial & Voter)[] = [];
+  private result?: PollResult;
+
+  constructor(
+    private readonly job: Job,
+    private readonly proof: ModuleProof,
+  ) {}
+
+  /** Whether candidates differ, and no group is the largest. */
+  get isSplit(): boolean {
+    return this.result?.lead === 0 && this.voters.length > 0;
+  }
+
+  async add(trial: Trial): Promise<void> {
+    const { ballotHash } = trial;
+    if (!ballotHash) return;
+    this.voters.push({ ...trial, ballotHash });
+    await this.count();
+  }
+
+  /** The program to deliver, now green, if one behaviour is so far ahead that drawing can stop. */
+  winnerSoFar(): Promise<Trial | undefined> {
+    return this.winnerBy(DECISIVE_LEAD);
+  }
+
+  /** The same once no more candidates will come, when any lead will do. */
+  winner(): Promise<Trial | undefined> {
+    return this.winnerBy(1);
+  }
+
+  private get leaders(): Trial[] {
+    return (this.result?.leaders ?? []).flatMap(
+      (number) => this.voters.find(({ candidate }) => candidate === number) ?? [],
+    );
+  }
+
+  private async count(): Promise<void> {
+    const voters = this.voters.map(({ candidate, codeHash, ballotHash }) => ({
+      candidate,
+      codeHash,
+      ballotHash,
+    }));
+    this.result = await quick.countVotes(this.job.brief.language, voters);
+    this.proof.question = this.result.disagreement;
+    this.proof.best = this.leaders[0] ?? this.proof.best;
+  }
+
+  private async winnerBy(lead: number): Promise<Trial | undefined> {
+    const { proof, result, leaders } = this;
+    const [first] = leaders;
+    if (!result || !first || result.lead < lead) return undefined;
+    // With nothing from the caller, one program is no agreement. Against a test, nor is its twin.
+    const opinions = proof.inputsHash ? leaders.length : new Set(leaders.map(codeOf)).size;
+    if (opinions < 2 && !proof.hasCallerValues) return undefined;
+    const winner = await (proof.inputsHash ? this.record(result, first) : this.setAside(result, first));
+    if (winner) return winner;
+    this.voters.splice(0, Infinity, ...this.voters.filter((it) => codeOf(it) !== codeOf(first)));
+    await this.count();
+    return this.winnerBy(lead);
+  }
+
+  /** Makes tests of the agreed values. They too must fail on the stubs. */
+  private async record({ testsHash, leaders }: PollResult, first: Trial): Promise<Trial | undefined> {
+    const { job, proof } = this;
+    if (!testsHash) return proof.hasCallerValues ? first : undefined;
+    const file = job.files.tests;
+    job.say('green', `TDD Green Phase: recording what candidate ${leaders.join(' and ')} returned.`);
+    await freeze(job, proof, { kind: 'generated-tests', file, hash: testsHash, agreedBy: leaders });
+    const trial = await proof.run('green', first.candidate, first.codeHash);
+    if (isGreen(trial)) return trial;
+    proof.suites.pop();
+    return undefined;
+  }
+
+  /** The programs that overrule a test are delivered, so that `sparc verify` can run them again. */
+  private async setAside({ disputes }: PollResult, first: Trial): Promise<Trial | undefined> {
+    const { job, proof } = this;
+    const witnesses = [...new Set(this.leaders.map(codeOf))]
+      .slice(0, 2)
+      .map((sha256, at) => ({ file: witnessFile(job.brief.language, at + 1), sha256 }));
+    proof.disputed.push(...disputes.map((dispute) => ({ ...dispute, witnesses })));
+    const trial = await proof.run('green', first.candidate, first.codeHash);
+    if (!isGreen(trial)) {
+      proof.disputed.splice(-disputes.length);
+      return undefined;
+    }
+    for (const { file, sha256 } of witnesses) job.publish(file, sha256);
+    for (const { test, reason } of disputes) {
+      job.say('dispute', `TDD Green Phase: set aside "${test}". ${reason}`);
+    }
+    return trial;
+  }
+}
+
+const codeOf = ({ codeHash }: Trial): string => codeHash;
