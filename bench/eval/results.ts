@@ -18,6 +18,8 @@ export const Result = z.object({
   code: z.string().optional(),
   /** The arm's own last word. */
   message: z.string().optional(),
+  /** The call that a failed task asks about. */
+  question: z.object({ taskId: z.string(), call: z.string() }).optional(),
   hiddenFault: z.string().optional(),
 });
 

@@ -4,8 +4,12 @@ import { stateOf, textOf, type WireTask } from '../../src/cli/client/wire';
 import { messageOf } from '../../src/cli/failures';
 import type { Config } from '../../src/config';
 import type { JsonObject } from '../../src/domain/json';
+import type { Sandbox } from '../../src/domain/ports/sandbox';
+import { asExample } from '../../src/domain/sparc/agreement';
+import { observe } from '../../src/domain/sparc/behaviour';
 import { codeFiles, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import type { Evidence } from '../../src/domain/sparc/evidence';
+import { reader } from '../../src/model/author';
 import { secondsSince, type Attempt } from './results';
 import type { RunFolder } from './run-folder';
 import type { EvalTask } from './task';
@@ -48,8 +52,12 @@ export function attemptOf(ended: WireTask, { language }: EvalTask): Attempt {
     outputTokens: used?.outputTokens ?? 0,
     code: code && textOf(code, ''),
     message: textOf(ended.status.message),
+    question: evidence?.question && { taskId: ended.id, call: evidence.question.call },
   };
 }
+
+const clientOf = (url: string): AgentClient =>
+  new AgentClient(remoteEndpoint(url), { patienceMs: 30_000, onNotice() {} });
 
 /** Sends the request over A2A, or picks up the task that an earlier run began, and awaits its end. */
 export async function throughAgent(
@@ -57,7 +65,7 @@ export async function throughAgent(
   task: EvalTask,
   options: JsonObject = {},
 ): Promise<Attempt> {
-  const client = new AgentClient(remoteEndpoint(url), { patienceMs: 30_000, onNotice() {} });
+  const client = clientOf(url);
   const { messageId, wasSent } = folder.messageIdFor(task.id);
   const start = performance.now();
   const { task: begun } = await client.send(
@@ -74,4 +82,28 @@ export async function throughAgent(
     throw new Error(`The model failed on ${task.id}: ${messageOf(model.failures.get(begun.id))}`);
   }
   return { ...attempt, seconds };
+}
+
+/** A caller who answers a failed task's question with what the reference solution returns. */
+export async function afterOneAnswer(
+  { url, sandbox }: { url: string; sandbox: Sandbox },
+  task: EvalTask,
+  first: Attempt,
+): Promise<Attempt> {
+  if (!first.question || !task.solution) return first;
+  const { taskId, call } = first.question;
+  const reference = { language: task.language, code: task.solution, calls: [call] };
+  const value = (await observe({ sandbox, reader }, reference))[call];
+  if (value === undefined) return first;
+  const [client, start] = [clientOf(url), performance.now()];
+  const { id } = await client.retry({ taskId, guidance: asExample(call, value) });
+  await client.follow(id, undefined, () => {});
+  const retried = attemptOf(await client.get(id), task);
+  return {
+    ...retried,
+    modelCalls: first.modelCalls + retried.modelCalls,
+    inputTokens: first.inputTokens + retried.inputTokens,
+    outputTokens: first.outputTokens + retried.outputTokens,
+    seconds: first.seconds && first.seconds + secondsSince(start),
+  };
 }

@@ -19,7 +19,7 @@ import { readValue } from './reading/literals';
 const SHORTEST_REPLY_TOKENS = 256;
 const ANSWER_TOKENS = { local: 300, hosted: 4000 };
 
-const reader: SourceReader = {
+export const reader: SourceReader = {
   outlineTests: describeTests,
   removeTests,
   examples: examplesIn,

@@ -1,211 +1,151 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { verifyDelivery } from '../../src/cli/verify/verify-delivery';
 import type { Model, ModelRequest } from '../../src/domain/ports/model';
-import { createTestRunner } from '../../src/app/test-runner';
-import { artifactText, evidenceOf, textOfParts, type ShownTask } from '../support/sparc-server';
-import { expectFailed, outcomeOf, sha256, useSparcServer, WITH_EXAMPLE } from './tdd-fixtures';
+import { artifactNames, artifactText, evidenceOf, messageOf } from '../support/sparc-server';
+import { expectFailed, outcomeOf, useSparcServer, useVerify, WITH_EXAMPLE } from './tdd-fixtures';
 
 interface Replies {
-  /** For each assertion: the argument, the expected value, and how sure the model is of it. */
-  red: [number, number, number][];
+  /** The arguments of each call that the model lists. */
+  inputs?: string[];
   green: string[];
 }
 
-// The cases run side by side, and each verification is a dozen sandbox runs.
 jest.setTimeout(240_000);
 
 const scripts = new Map<string, Replies & { calls: ModelRequest[] }>();
-
-function assertions(red: Replies['red'], isPython: boolean) {
-  let text = '';
-  const confidence = red.map(([n, value, probability], at) => {
-    const start = isPython ? 'assert double(' : 'assert.deepStrictEqual(double(';
-    text += `${at ? `\n${start}` : ''}${n})${isPython ? ` == ${value}` : `, ${value});`}`;
-    return { end: text.length, probability };
-  });
-  return { text, confidence };
-}
 
 /** Continues its prefix, as a local model does. A request names its script. */
 const client: Model = {
   prepare: async () => ({ name: 'small', contextTokens: 4096, takesPrefix: true, concurrency: 1 }),
   async generate(request) {
-    const { red, green, calls } = scripts.get(/Script \w+/.exec(request.prompt)![0])!;
+    const { inputs = ['1', '37'], green, calls } = scripts.get(/Script \w+/.exec(request.prompt)![0])!;
     const drawn = calls.filter(({ step }) => step === 'green').length;
     calls.push(request);
-    const isPython = request.prefix!.includes('python');
     const code = (body: string) =>
-      isPython ? `n):\n    ${body}\n` : `n: number) {\n  ${body}\n}\n`;
-    const replies: Record<string, { text: string }> = {
-      red: assertions(red, isPython),
-      green: { text: code(green[drawn] ?? green.at(-1)!) },
-      repair: { text: code('return 0') },
-      refactor: { text: code('return 0') },
+      request.prefix!.includes('python') ? `n):\n    ${body}\n` : `n: number) {\n  ${body}\n}\n`;
+    const replies: Record<string, string> = {
+      red: `${inputs.join('),\n  double(')}),`,
+      green: code(green[drawn] ?? green.at(-1)!),
+      repair: code('return 0'),
+      refactor: code('return 20'),
     };
-    const reply = replies[request.step] ?? { text: ' It doubles.' };
-    return { ...reply, cutOff: false, inputTokens: 1, outputTokens: 1, durationMs: 1 };
+    const text = replies[request.step] ?? ' It doubles.';
+    return { text, cutOff: false, inputTokens: 1, outputTokens: 1, durationMs: 1 };
   },
   health: async () => ({ ok: true, detail: '' }),
   close: async () => undefined,
 };
 
 const { server } = useSparcServer({ client });
-const runner = createTestRunner();
-const scratch = mkdtempSync(join(tmpdir(), 'sparc-small-'));
-afterAll(() => (rmSync(scratch, { recursive: true }), runner.sandbox.close()));
+const objectionsTo = useVerify();
 
-async function run(replies: Replies, options = {}, request = WITH_EXAMPLE) {
+async function run(replies: Replies, options = {}, request = WITH_EXAMPLE, message = {}) {
   const name = `Script n${scripts.size}`;
   const calls: ModelRequest[] = [];
   scripts.set(name, { ...replies, calls });
   const task = await server.run({
     text: `${request}\n${name}`,
-    options: { sparcPhase: 'refinement', candidates: 3, ...options },
+    options: { sparcPhase: 'refinement', candidates: 4, mutationSeconds: 0, ...options },
+    message,
   });
-  return { task, calls, steps: calls.map(({ step }) => step) };
+  const draws = () => calls.filter(({ step }) => step === 'green').length;
+  return { task, calls, draws };
 }
 
-async function objectionsTo(
-  task: ShownTask,
-  swap: Record<string, string> = {},
-  overwrite: Record<string, string> = {},
-) {
-  const folder = mkdtempSync(join(scratch, 'out-'));
-  let evidence = JSON.stringify(evidenceOf(task));
-  for (const artifact of task.artifacts) {
-    const [text, other] = [textOfParts(artifact), swap[artifact.name]];
-    if (other) evidence = evidence.replaceAll(sha256(text), sha256(other));
-    writeFileSync(join(folder, artifact.name), other ?? text);
-  }
-  writeFileSync(join(folder, 'evidence.json'), evidence);
-  for (const [name, text] of Object.entries(overwrite)) writeFileSync(join(folder, name), text);
-  const { checks } = await verifyDelivery(folder, runner);
-  return checks.filter(({ result }) => result === 'wrong').map(({ text }) => text);
-}
-
-const sure = (...pairs: [number, number][]): Replies['red'] => pairs.map((pair) => [...pair, 1]);
-const ONE_WRONG = sure([1, 2], [2, 4], [3, 6], [37, 75]);
 const [SUM, PRODUCT] = ['return n + n', 'return n * 2'];
+const CAPPED = 'return Math.min(n + n, 50)';
+const NO_EXAMPLE = 'Write the function double(n).';
+const finalCode = (task: any) => artifactText(task, evidenceOf(task).code!.file);
 
-it.concurrent('two different candidates outvote one test, and verify hears them', async () => {
-  const { task, steps } = await run({ red: ONE_WRONG, green: [SUM, PRODUCT] });
-  expect(outcomeOf(task)).toBe('completed, passed-with-disputes');
-  expect(steps).toEqual(['red', 'green', 'green']);
-  expect(evidenceOf(task).disputed).toMatchObject([
-    { test: 'double(37)', reason: expect.stringMatching(/expects 75, .* return 74/) },
-  ]);
-  expect(await objectionsTo(task)).toEqual([]);
+it.concurrent.each(['typescript', 'python'])(
+  'in %s, what two candidates agree on is delivered with tests that were red, and verifies',
+  async (language) => {
+    const { task, draws } = await run({ green: ['return n', SUM, PRODUCT] }, { language });
+    expect(outcomeOf(task)).toBe('completed, passed');
+    expect(draws()).toBe(3);
+    expect(finalCode(task)).toContain(SUM);
+    const { suites, basis } = evidenceOf(task);
+    expect(basis).toBe('examples');
+    expect(suites).toMatchObject([
+      { suite: 'examples', valuesFrom: 'caller' },
+      { suite: 'generated-tests', valuesFrom: 'agreement', agreedBy: [2, 3], met: true },
+    ]);
+    expect(suites[1].counted.length).toBeGreaterThan(2);
+    expect(artifactText(task, suites[1].file)).toMatch(/double\(37\)(?:,| ==) 74/);
+    expect(messageOf(task)).toContain('only records what 2 candidates agree on');
+    expect(await objectionsTo(task)).toEqual([]);
+  },
+);
 
-  const second = artifactText(task, 'witness_2.ts');
-  for (const body of [
-    `${SUM} // again`,
-    'return n === 10 ? 0 : n * 2',
-    'return n > 30 ? 0 : n * 2',
-  ]) {
-    const forged = { 'witness_2.ts': second.replace(PRODUCT, body) };
-    expect((await objectionsTo(task, forged)).join()).toContain('no two witnesses');
-  }
-  const drifted = artifactText(task, 'final_implementation.ts').replace(
-    SUM,
-    'return n > 30 ? 0 : n + n',
-  );
-  const evidence = structuredClone(evidenceOf(task));
-  evidence.code!.sha256 =
-    evidence.runs.at(-1)!.codeSha256 =
-    evidence.runs.at(-2)!.codeSha256 =
-      sha256(drifted);
-  const objections = await objectionsTo(
-    task,
-    {},
-    { 'final_implementation.ts': drifted, 'evidence.json': JSON.stringify(evidence) },
-  );
-  expect(objections.join()).toContain('no two witnesses');
-});
-
-it.concurrent.each([
-  ['differ only in a comment', [SUM, `${SUM} // again`]],
-  ['return different values', [SUM, 'return n > 30 ? 0 : n * 2']],
-  ['break an example', ['return n === 10 ? 0 : n + n', 'return n === 10 ? 0 : n * 2']],
-])('candidates that %s outvote nothing', async (_, green) => {
-  const { task } = await run({ red: ONE_WRONG, green });
-  expectFailed(task, /no candidate passed/);
-  expect(evidenceOf(task).disputed).toEqual([]);
-});
-
-it.concurrent.each([
-  ['typescript', ["return n > 30 ? 'a' : n + n", "return n > 30 ? 'b' : n * 2"]],
-  ['python', ["return 'a' if n > 30 else n + n", "return 'b' if n > 30 else n * 2"]],
-])('in %s, a test of a type is never outvoted', async (language, green) => {
-  const red: Replies['red'] = [...sure([1, 2], [2, 4], [3, 6]), [37, 75, 0.3]];
-  const { task } = await run({ red, green }, { language });
-  expectFailed(task, /no candidate passed/);
-  expect(evidenceOf(task).disputed).toEqual([]);
-});
-
-it.concurrent('a test that some candidate passes is not outvoted', async () => {
-  const red = sure([1, 2], [2, 4], [3, 6], [37, 74]);
-  const green = [
-    'return n > 1 ? n + n : 0',
-    'return n > 30 ? 0 : n + n',
-    'return n > 30 ? 0 : n * 2',
-  ];
-  const { task } = await run({ red, green });
-  expectFailed(task, /no candidate passed/);
-  expect(evidenceOf(task).disputed).toEqual([]);
-});
-
-it.concurrent('without an example, candidates outvote nothing', async () => {
-  const { task } = await run(
-    { red: ONE_WRONG, green: [SUM, PRODUCT] },
-    {},
-    'Write the function double(n).',
-  );
-  expectFailed(task, /"double\(37\)" fails/);
-});
-
-it.concurrent('agreement against two tests in four ends the draws, and fails', async () => {
-  const red = sure([1, 2], [2, 4], [3, 7], [37, 75]);
-  const { task, steps } = await run({ red, green: [SUM, PRODUCT] });
-  expectFailed(task, /Different candidates agree/);
-  expect(steps).toEqual(['red', 'green', 'green']);
-});
-
-it.concurrent.each([
-  ['typescript', 'return n > 30 ? undefined : n + n'],
-  ['python', 'return None if n > 30 else n + n'],
-])('in %s, a doubted value leaves a test of its type', async (language, partial) => {
-  const { task, steps } = await run({ red: [[37, 75, 0.3]], green: [partial, SUM] }, { language });
+it.concurrent('the first candidate that meets the example loses to a majority', async () => {
+  const { task } = await run({ green: [CAPPED, SUM, PRODUCT, 'return n'] });
   expect(outcomeOf(task)).toBe('completed, passed');
-  expect(evidenceOf(task).notVerified.join()).toContain('type is checked in 1 of');
-  expect(steps).toEqual(['red', 'green', 'green', 'refactor']);
+  expect(finalCode(task)).toContain(SUM);
+});
+
+it.concurrent('a split fails with the smallest telling input, and its retry needs no new draw', async () => {
+  const { task, draws } = await run({ green: [CAPPED, SUM] }, { candidates: 2 });
+  expectFailed(task, /What should double\(37\) return\? a\) 50 \(1 candidate\) b\) 74/);
+  expect(messageOf(task)).toContain(`sparc retry ${task.id} --guidance 'double(37) should be 50'`);
+  expect(artifactText(task, 'implementation.ts')).toContain(CAPPED);
+  expect(artifactText(task, evidenceOf(task).question!.choices[1].file!)).toContain(SUM);
+
+  const guidance = 'double(37) should be 74';
+  const { id } = await server.call('sparc/phase/retry', { taskId: task.id, guidance });
+  const retried = await server.settled(id);
+  expect(outcomeOf(retried)).toBe('completed, passed');
+  expect(finalCode(retried)).toContain(SUM);
+  expect(artifactText(retried, 'examples.ts')).toContain('double(37), 74');
+  expect(draws()).toBe(2);
 });
 
 it.concurrent.each([
-  [4, 4, 'ten'],
-  [9, 6, 'twelve'],
-])('with %i examples, the list starts with %i and is %s long', async (count, shown, length) => {
-  const examples = Array.from({ length: count }, (_, n) => `double(${n + 10}) is ${2 * n + 20}.`);
-  const request = `Write the function double(n).\n${examples.join('\n')}`;
-  const { calls } = await run({ red: sure([1, 2]), green: [SUM] }, {}, request);
-  expect(calls[0]!.prefix!.match(/double\(\d+\), \d+\);/g)).toHaveLength(shown);
-  expect(calls[0]!.prompt).toContain(`Write ${length} different assertions`);
+  ['a letter', ' B) ', SUM],
+  ['a value that no candidate gives', '75', 'return n + n + (n > 30 ? 1 : 0)'],
+])('a caller who can be asked answers with %s, which becomes an example', async (_, reply, body) => {
+  const options = { candidates: 2, onDisagreement: 'ask' };
+  const { task } = await run({ green: [CAPPED, SUM, body] }, options);
+  expect(task.status.state).toBe('input-required');
+  expect(messageOf(task)).toContain('return?\n  a) 50 (1 candidate)\n  b) 74 (1 candidate)\n');
+  await server.reply(task, reply);
+  const done = await server.ended(task.id);
+  expect(outcomeOf(done)).toBe('completed, passed');
+  expect(finalCode(done)).toContain(body);
+  expect(evidenceOf(done).suites[0].counted).toEqual(['double(10)', 'double(37)']);
+  expect(await objectionsTo(done)).toEqual([]);
 });
 
-it.concurrent('types alone are no tests', async () => {
-  const red: Replies['red'] = [[37, 75, 0.3]];
-  const { task } = await run({ red, green: [SUM] }, {}, 'Write the function double(n).');
-  expectFailed(task, /no usable tests/);
+it.concurrent('without an example, agreement completes and says what it is worth', async () => {
+  const { task } = await run({ green: [SUM, PRODUCT] }, {}, NO_EXAMPLE);
+  expect(outcomeOf(task)).toBe('completed, passed');
+  expect(evidenceOf(task).basis).toBe('generated-tests');
+  expect(messageOf(task)).toContain("every expected value is the model's own");
+});
+
+it.concurrent.each([
+  ['one working program', [SUM, 'throw new Error()']],
+  ['programs that answer at random', ['return Math.random()']],
+])('without an example, %s is no agreement', async (_, green) => {
+  const { task } = await run({ green }, { candidates: 2 }, NO_EXAMPLE);
+  expectFailed(task, /no two candidates return the same values/);
+  expect(artifactNames(task)).not.toContain('tests.ts');
+});
+
+it.concurrent('agreed values do not bind a follow-up, though examples do', async () => {
+  const { task: first } = await run({ green: [SUM] });
+  scripts.get(/Script \w+/.exec(first.history[0].parts[0].text)![0])!.green = [CAPPED];
+  const { task } = await run({ green: [] }, {}, 'Cap double(n) at 50.', { contextId: first.contextId });
+  expect(outcomeOf(task)).toBe('completed, passed');
+  expect(finalCode(task)).toContain(CAPPED);
+  expect(evidenceOf(task).suites.map(({ valuesFrom }) => valuesFrom)).toEqual(['earlier-task', 'agreement']);
 });
 
 it.concurrent(
   'all candidates come before a repair, and one that gains nothing is the last',
   async () => {
     const options = { sparcPhase: undefined, candidates: undefined };
-    const { task, steps, calls } = await run({ red: ONE_WRONG, green: ['return n'] }, options);
+    const { task, calls } = await run({ green: ['return n'] }, options);
     expectFailed(task, /no candidate passed/);
     const documents = ['specification', 'pseudocode', 'architecture'];
+    const steps = calls.map(({ step }) => step);
     expect(steps).toEqual([...documents, 'red', ...Array(20).fill('green'), 'repair']);
     const firstDraws = calls
       .slice(4, 7)

@@ -1,4 +1,9 @@
 import { createHash } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createTestRunner } from '../../src/app/test-runner';
+import { verifyDelivery } from '../../src/cli/verify/verify-delivery';
 import { fenced, type Reply, type Script } from '../support/scripted-model';
 import {
   artifactText,
@@ -9,6 +14,7 @@ import {
   type SparcServer,
   type SparcServerOptions,
   startSparcServer,
+  textOfParts,
 } from '../support/sparc-server';
 
 // A function this small has few mutants, which keeps each task quick.
@@ -80,4 +86,23 @@ export function useSparcServer(options?: SparcServerOptions) {
       options: { sparcPhase: 'refinement', candidates: 3, repairRounds: 2, ...sending.options },
     });
   return { server, refine };
+}
+
+/** What `sparc verify` objects to in a task's files, with those in `swap` forged, hashes and all. */
+export function useVerify() {
+  const runner = createTestRunner();
+  const scratch = mkdtempSync(join(tmpdir(), 'sparc-verify-'));
+  afterAll(() => (rmSync(scratch, { recursive: true }), runner.sandbox.close()));
+  return async (task: ShownTask, swap: Record<string, string> = {}) => {
+    const folder = mkdtempSync(join(scratch, 'out-'));
+    let evidence = JSON.stringify(evidenceOf(task));
+    for (const artifact of task.artifacts) {
+      const [text, other] = [textOfParts(artifact), swap[artifact.name]];
+      if (other) evidence = evidence.replaceAll(sha256(text), sha256(other));
+      writeFileSync(join(folder, artifact.name), other ?? text);
+    }
+    writeFileSync(join(folder, 'evidence.json'), evidence);
+    const { checks } = await verifyDelivery(folder, runner);
+    return checks.filter(({ result }) => result === 'wrong').map(({ text }) => text);
+  };
 }

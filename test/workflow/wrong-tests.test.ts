@@ -9,6 +9,7 @@ import {
   testsOf,
   TIDY,
   useSparcServer,
+  useVerify,
   WITH_EXAMPLE,
 } from './tdd-fixtures';
 
@@ -37,28 +38,54 @@ it.concurrent('a test on which the code never ends fails alone', async () => {
   expect(evidenceOf(task).runs.at(-1)).toMatchObject(record);
 });
 
-describe('a repair that would obey a wrong generated test', () => {
+describe('a generated test with a wrong value', () => {
+  const objectionsTo = useVerify();
   const red = testsOf([0, 0], [1, 2], [2, 4], [37, 75]);
   const BENT = codeOf('return n + n + (n > 30 ? 1 : 0);');
-  const sending = { text: WITH_EXAMPLE, options: { candidates: 2, repairRounds: 1 } };
+  const CAPPED = codeOf('return Math.min(n + n, 50);');
+  const options = { candidates: 2, repairRounds: 1, mutationSeconds: 0 };
+  const sending = { text: WITH_EXAMPLE, options };
 
-  it.concurrent('is not asked for when different candidates agree', async () => {
+  it.concurrent('yields to candidates that agree, and verify runs them again', async () => {
     const task = await refine({ red, green: [RIGHT, TIDY], repair: BENT }, sending);
-    expectFailed(task, /"doubles 37" fails.*Different candidates agree/);
-    expect(server.callsOf(task, 'repair')).toEqual([]);
-    expect(artifactText(task, 'implementation.ts')).toBe(RIGHT);
+    expectPassed(task, RIGHT, 'passed-with-disputes');
+    expect(server.callsOf(task).map(({ step }) => step)).toEqual(['red', 'green', 'green']);
+    expect(evidenceOf(task).disputed).toMatchObject([
+      { test: 'doubles 37', reason: expect.stringMatching(/expects 75, but 2 .* return 74/) },
+    ]);
+    expect(await objectionsTo(task)).toEqual([]);
+    for (const forged of [CAPPED, codeOf('return n === 10 ? 0 : n * 2;')]) {
+      const objections = await objectionsTo(task, { 'witness_2.ts': forged });
+      expect(objections.join()).toContain('its witnesses do not agree');
+    }
   });
 
-  it.concurrent('is not run when it singles out the call', async () => {
-    const task = await refine({ red, repair: codeOf('return n === 37 ? 75 : n + n;') }, sending);
-    expectFailed(task, /"doubles 37" fails/);
+  it.concurrent('yields to the only candidate, if that meets the example', async () => {
+    const task = await refine({ red, repair: BENT }, { ...sending, options: { ...options, candidates: 1 } });
+    expectPassed(task, RIGHT, 'passed-with-disputes');
+    expect(messageOf(task)).toContain('but the one candidate that passes all else returns 74');
+    expect(await objectionsTo(task)).toEqual([]);
+  });
+
+  it.concurrent('stands when another candidate passes it', async () => {
+    expectPassed(await refine({ red, green: [RIGHT, BENT] }, sending), BENT);
+  });
+
+  it.concurrent('is put to the caller when the candidates split', async () => {
+    const asking = { ...sending, options: { ...options, onDisagreement: 'ask' } };
+    const task = await refine({ red, green: [CAPPED, RIGHT], repair: BENT }, asking);
+    expect(messageOf(task)).toMatch(/double\(37\) return\?\s+a\) 50 .*\s+b\) 74 .*\s+c\) 75 \(a generated test/);
+    await server.reply(task, '74');
+    const done = await server.ended(task.id);
+    expectPassed(done, RIGHT, 'passed-with-disputes');
+    expect(artifactText(done, 'examples.ts')).toContain('double(37), 74');
+    expect(await objectionsTo(done)).toEqual([]);
+  });
+
+  it.concurrent('without an example, yields to no twin, nor to a repair that singles it out', async () => {
+    const task = await refine({ red, repair: codeOf('return n === 37 ? 75 : n + n;') }, { options });
+    expectFailed(task, /double\(37\) return\? a\) 74 \(2 candidates\) b\) 75/);
     expect(stepsOf(task)).not.toContain('repair');
     expect((await server.statusesOf(task)).join()).toContain('a fixed answer where n is 37');
-  });
-
-  it.concurrent('is reported when no second opinion could be had', async () => {
-    const task = await refine({ red, repair: BENT }, sending);
-    expectPassed(task, BENT);
-    expect(messageOf(task)).toMatch(/Not verified: A repair obeyed .*"doubles 37"/);
   });
 });

@@ -5,15 +5,16 @@ import { readArguments, readValue } from '../reading/literals';
 const MOST_INPUTS = 24;
 /** A longer call makes a test or a question that nobody can check by eye. */
 const LONGEST_CALL = 160;
+const KEYWORD = /^\w+=/;
 
 /** The literals between the brackets of `[1, "a"]` or `(1, "a")`, as they are written. */
 function itemsOf(language: Language, list: string): string[] {
   const items: string[] = [];
   for (let at = 1; at < list.length - 1;) {
-    const keyword = /^\w+=/.exec(list.slice(at))?.[0] ?? '';
+    const keyword = KEYWORD.exec(list.slice(at))?.[0] ?? '';
     const end = readValue(list, at + keyword.length, { language })?.end;
     if (end === undefined) break;
-    items.push(list.slice(at + keyword.length, end).trim());
+    items.push(list.slice(at, end).trim());
     at = end + ', '.length;
   }
   return items;
@@ -33,12 +34,14 @@ function typesIn(language: Language, literal: string, place: string): string[] {
 function typesOfCall(language: Language, values: string[]): string[] {
   return [
     `${values.length} arguments`,
-    ...values.flatMap((value, at) => typesIn(language, value, String(at))),
+    ...values.flatMap((value, at) => typesIn(language, value.replace(KEYWORD, ''), String(at))),
   ];
 }
 
 /** Near neighbours of a value, which are most likely valid where it is. */
-export function neighboursOf(language: Language, literal: string): string[] {
+function neighboursOf(language: Language, literal: string): string[] {
+  const [keyword] = KEYWORD.exec(literal) ?? [];
+  if (keyword) return neighboursOf(language, literal.slice(keyword.length)).map((it) => keyword + it);
   if (/^\d{1,9}$/.test(literal)) return [Number(literal) + 1, Number(literal) * 2 + 3].map(String);
   if (literal.startsWith('"')) {
     const text = JSON.parse(literal) as string;

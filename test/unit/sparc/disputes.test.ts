@@ -1,6 +1,5 @@
 import { brokenTests } from '../../../src/domain/sparc/broken-tests';
 import { groundsInDelivery } from '../../../src/domain/sparc/disputes';
-import { standingOfFailures } from '../../../src/domain/sparc/doubt';
 import { readStubRuns } from '../../../src/domain/sparc/gates';
 
 const failedWith = (message: string, stopped?: any): any => ({
@@ -53,28 +52,4 @@ it("finds a dispute's grounds again in the delivered files, and no others", () =
     { test: 'a', reason: 'It expects a() to be 1, but the request says 2.' },
     { test: 'b', reason: 'It expects b() to be 1, but x.test.ts says 2.' },
   ]);
-});
-
-describe('failing generated tests', () => {
-  let drawn = 0;
-  const trial = (returned: Record<number, string>, examples: boolean[] = [true]): any => ({
-    candidate: ++drawn,
-    results: [
-      ...examples.map((green) => ({ kind: 'examples', green })),
-      { kind: 'generated-tests', size: 4, failing: Object.keys(returned).map(Number), returned },
-    ],
-  });
-
-  it.each([
-    ['unsupported', 'alone', trial({ 0: 'x' }), []],
-    ['unsupported', 'by another value', trial({ 0: 'x' }), [trial({ 0: 'y' })]],
-    ['unsupported', 'by code that fails examples', trial({ 0: 'x' }), [trial({ 0: 'x' }, [false])]],
-    ['unsupported', 'as one in four, without examples', trial({ 0: 'x' }, []), []],
-    ['contested', 'by the same value', trial({ 0: 'x' }), [trial({ 0: 'x' })]],
-    ['trusted', 'once passed', trial({ 0: 'x' }), [trial({ 0: 'x' }), trial({ 1: 'x' })]],
-    ['trusted', 'beside a failed example', trial({ 0: 'x' }, [false]), []],
-    ['trusted', 'as two in four, without examples', trial({ 0: 'x', 1: 'x' }, []), []],
-  ])('are %s %s', (standing, _, own, others) =>
-    expect(standingOfFailures(own, [own, ...others])).toBe(standing),
-  );
 });
