@@ -61,6 +61,7 @@ async function start(
           : url && { url, ref: typed('ref') },
       newProject: source === 'new' || undefined,
       existingTests: 'ask',
+      onDisagreement: 'ask',
       job: typed('job'),
       directory: typed('directory'),
       testCommand: typed('testCommand'),

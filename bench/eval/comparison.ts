@@ -8,7 +8,7 @@ const ONE_PROMPT = 'one prompt';
 const RETRIES = 'prompt and retries';
 const ANSWERED = 'after one answer';
 
-/** The retries come last, since they may spend what durable-sparc spent on the same task. */
+/** The retries follow durable-sparc, since they may spend what it spent on the same task. */
 export function comparison(model: Model, tasksFile: string): Experiment {
   return {
     arms: [ONE_PROMPT, RETRIES, SPARC_ARM, ANSWERED],
@@ -17,8 +17,8 @@ export function comparison(model: Model, tasksFile: string): Experiment {
     async measure(rig, task) {
       const first = await rig.settle(task, ONE_PROMPT, () => onePrompt(rig.model, task));
       const ours = await rig.settle(task, SPARC_ARM, () => throughAgent(rig, task));
-      await rig.settle(task, ANSWERED, () => afterOneAnswer(rig, task, ours));
       await rig.settle(task, RETRIES, () => withRetries(rig, task, first, tokensOf(ours)));
+      await rig.settle(task, ANSWERED, () => afterOneAnswer(rig, task, ours));
     },
   };
 }

@@ -68,7 +68,7 @@ export function report(results: Result[], arms: string[], tasks: string[]): stri
   const onlyRightIn = (arm: string, other: string): number =>
     of(arm).filter(({ task, right }) => right && !byKey.get(`${other}\n${task}`)?.right).length;
   const pairs = arms
-    .filter((arm) => arm !== SPARC_ARM)
+    .slice(0, arms.indexOf(SPARC_ARM))
     .map(
       (arm) =>
         `Against "${arm}", ${SPARC_ARM} gains ${onlyRightIn(SPARC_ARM, arm)} right programs and loses ${onlyRightIn(arm, SPARC_ARM)}.`,

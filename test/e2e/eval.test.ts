@@ -55,6 +55,7 @@ test('a killed evaluation picks up its task, and repeats no finished call and no
     { arm: 'one prompt', completed: true, right: false, modelCalls: 1 },
     { arm: 'durable-sparc', completed: true, right: true },
     { arm: 'prompt and retries', completed: true, right: true, modelCalls: 2 },
+    { arm: 'after one answer', completed: true, right: true },
   ]);
   expect(results[1].inputTokens).toBe(100 * results[1].modelCalls);
   expect(results[1].seconds).toBeUndefined();

@@ -1,5 +1,6 @@
 import type { Model, ModelRequest } from '../../src/domain/ports/model';
 import { artifactNames, artifactText, evidenceOf, messageOf } from '../support/sparc-server';
+import { settledAgain } from '../support/steering';
 import { expectFailed, outcomeOf, useSparcServer, useVerify, WITH_EXAMPLE } from './tdd-fixtures';
 
 interface Replies {
@@ -106,7 +107,7 @@ it.concurrent.each([
   expect(task.status.state).toBe('input-required');
   expect(messageOf(task)).toContain('return?\n  a) 50 (1 candidate)\n  b) 74 (1 candidate)\n');
   await server.reply(task, reply);
-  const done = await server.ended(task.id);
+  const done = await settledAgain(server, task);
   expect(outcomeOf(done)).toBe('completed, passed');
   expect(finalCode(done)).toContain(body);
   expect(evidenceOf(done).suites[0].counted).toEqual(['double(10)', 'double(37)']);

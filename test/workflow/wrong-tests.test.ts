@@ -1,4 +1,5 @@
 import { artifactText, evidenceOf, messageOf } from '../support/sparc-server';
+import { settledAgain } from '../support/steering';
 import {
   codeOf,
   expectFailed,
@@ -76,7 +77,7 @@ describe('a generated test with a wrong value', () => {
     const task = await refine({ red, green: [CAPPED, RIGHT], repair: BENT }, asking);
     expect(messageOf(task)).toMatch(/double\(37\) return\?\s+a\) 50 .*\s+b\) 74 .*\s+c\) 75 \(a generated test/);
     await server.reply(task, '74');
-    const done = await server.ended(task.id);
+    const done = await settledAgain(server, task);
     expectPassed(done, RIGHT, 'passed-with-disputes');
     expect(artifactText(done, 'examples.ts')).toContain('double(37), 74');
     expect(await objectionsTo(done)).toEqual([]);

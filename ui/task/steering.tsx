@@ -21,6 +21,8 @@ const QUESTIONS: Record<string, { title: string; button?: string; reply?: string
   paused: { title: 'Paused after a failure', button: 'Retry', reply: 'retry' },
 };
 
+const CHOICE = /^ {2}([a-z])\) (.+) \(.+\)$/gm;
+
 /** The buttons take the place of the closing "Reply …", and a diff is shown as one. */
 function Question({ text, hasButton }: { text: string; hasButton: boolean }): ComponentChild {
   const { words, files } = useMemo(() => {
@@ -55,6 +57,7 @@ export function Steering({ task, onDone }: { task: WireTask; onDone: () => void 
   const question = QUESTIONS[step] ?? { title: 'The agent asks' };
   const canRetry = isPhase(current) || (isCheck(task) && isOver);
   const said = textOf(status.message);
+  const choices = step === 'question' ? [...said.matchAll(CHOICE)] : [];
 
   const act = (work: (messageId: string) => Promise<unknown>, isGuidance = false): void =>
     action.run(async (messageId) => {
@@ -120,6 +123,11 @@ export function Steering({ task, onDone }: { task: WireTask; onDone: () => void 
         <>
           {field(question.button ? 'What to change, if anything' : 'Your answer', true)}
           <div class="buttons">
+            {choices.map(([, letter, value]) => (
+              <button type="button" disabled={action.isBusy} onClick={() => reply(letter!)}>
+                {value}
+              </button>
+            ))}
             {question.button && (
               <button
                 type="button"
