@@ -23,7 +23,7 @@ const client: Model = {
     const code = (body: string) =>
       request.prefix!.includes('python') ? `n):\n    ${body}\n` : `n: number) {\n  ${body}\n}\n`;
     const replies: Record<string, string> = {
-      red: `${inputs.join('),\n  double(')}),`,
+      red: inputs.map((it, at) => `${at ? 'assert double(' : ''}${it}) == 0`).join('\n'),
       green: code(green[drawn] ?? green.at(-1)!),
       repair: code('return 0'),
       refactor: code('return 20'),
@@ -57,21 +57,21 @@ const NO_EXAMPLE = 'Write the function double(n).';
 const finalCode = (task: any) => artifactText(task, evidenceOf(task).code!.file);
 
 it.concurrent.each(['typescript', 'python'])(
-  'in %s, what two candidates agree on is delivered with tests that were red, and verifies',
+  'in %s, what candidates agree on is delivered with tests that were red, and verifies',
   async (language) => {
-    const { task, draws } = await run({ green: ['return n', SUM, PRODUCT] }, { language });
+    const { task, draws } = await run({ green: ['return n', SUM, PRODUCT] }, { language, candidates: 8 });
     expect(outcomeOf(task)).toBe('completed, passed');
-    expect(draws()).toBe(3);
+    expect(draws()).toBe(4);
     expect(finalCode(task)).toContain(SUM);
     const { suites, basis } = evidenceOf(task);
     expect(basis).toBe('examples');
     expect(suites).toMatchObject([
       { suite: 'examples', valuesFrom: 'caller' },
-      { suite: 'generated-tests', valuesFrom: 'agreement', agreedBy: [2, 3], met: true },
+      { suite: 'generated-tests', valuesFrom: 'agreement', agreedBy: [2, 3, 4], met: true },
     ]);
     expect(suites[1].counted.length).toBeGreaterThan(2);
     expect(artifactText(task, suites[1].file)).toMatch(/double\(37\)(?:,| ==) 74/);
-    expect(messageOf(task)).toContain('only records what 2 candidates agree on');
+    expect(messageOf(task)).toContain('only records what 3 candidates agree on');
     expect(await objectionsTo(task)).toEqual([]);
   },
 );
@@ -80,6 +80,13 @@ it.concurrent('the first candidate that meets the example loses to a majority', 
   const { task } = await run({ green: [CAPPED, SUM, PRODUCT, 'return n'] });
   expect(outcomeOf(task)).toBe('completed, passed');
   expect(finalCode(task)).toContain(SUM);
+  expect(messageOf(task)).toMatch(/majority was taken.*a\) 74 \(2 candidates\) b\) 50/);
+});
+
+it.concurrent('one candidate that meets the example is delivered after six that do not', async () => {
+  const { task, draws } = await run({ green: [SUM, 'return n'] }, { candidates: 20 });
+  expect(messageOf(task)).toContain('only records what one candidate returns');
+  expect(draws()).toBe(7);
 });
 
 it.concurrent('a split fails with the smallest telling input, and its retry needs no new draw', async () => {

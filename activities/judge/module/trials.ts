@@ -108,7 +108,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
     const objections = objectionsIn(failed.proof, failed.run, disputed);
     const outlines = reader.outlineTests(language, failed.tests);
     const names = [...disputed, ...failed.judged.failing];
-    if (!objections || !maySetAside(names, failed.proof, outlines)) return undefined;
+    if (!objections || !maySetAside(names, failed.proof, outlines, { byCode: true })) return undefined;
     return ballotOnTests(outlines, objections, (printed) => reader.asLiteral(language, printed));
   }
 

@@ -24,8 +24,9 @@ export type Voter = Pick<Trial, 'candidate' | 'codeHash'> & { ballotHash: string
 export interface PollResult {
   /** The candidates of the largest group, the one to deliver first. */
   leaders: number[];
-  /** How many more they are than the next group. */
+  /** How many more they are than all their rivals together. */
   lead: number;
+  hasRivals: boolean;
   /** A test file that records what the leaders return for the inputs. */
   testsHash?: string;
   /** The generated tests that the leaders contradict. */
@@ -82,6 +83,7 @@ export function createVoteActivities({ store, author }: SparcDependencies): Vote
       return {
         leaders: count.leaders.map(({ candidate }) => candidate),
         lead: count.lead,
+        hasRivals: count.rivals.length > 0,
         testsHash: isRecorded
           ? await files.put(reader.examplesAsTests(language, agreed))
           : undefined,

@@ -36,9 +36,11 @@ export function checkDisputes(
     );
   });
   const total = proof.tests.length;
-  if (disputed.length > disputeAllowance(total)) {
-    checks.push(wrong(`${disputed.length} of ${total} tests are set aside; one in four may be`));
-  } else if (!maySetAside(disputed, proof, outlines)) {
+  const limit = { byCode: outvoted.length > 0 };
+  const allowed = disputeAllowance(total, limit);
+  if (disputed.length > allowed) {
+    checks.push(wrong(`${disputed.length} of ${total} tests are set aside; ${allowed} may be`));
+  } else if (!maySetAside(disputed, proof, outlines, limit)) {
     checks.push(wrong('a test that is set aside shares its name, or is the only one that is red'));
   }
   return checks;

@@ -13,7 +13,7 @@ export interface Vote {
 export interface VoteCount {
   /** The largest group that behaves alike, the one to deliver first. */
   leaders: Vote[];
-  /** How many more they are than the next group. */
+  /** How many more they are than all their rivals together. */
   lead: number;
   rivals: Vote[];
 }
@@ -24,9 +24,6 @@ export interface Disagreement {
   /** The most common first. One with no candidates is a generated test's value. */
   choices: { value: string; candidates: number[]; file?: string; sha256?: string }[];
 }
-
-/** The lead at which no more candidates are drawn. */
-export const DECISIVE_LEAD = 2;
 
 /** Fractions count to nine digits, as they do in the tests. */
 const rounded = (value: string): string =>
@@ -41,18 +38,17 @@ function conflictsOf({ behaviour: a }: Vote, { behaviour: b }: Vote): string[] {
   return Object.keys(a).filter((call) => call in b && !isSameValue(a[call]!, b[call]!));
 }
 
-function largestGroup(votes: Vote[]): Vote[] {
-  const answers = ({ behaviour }: Vote): number => Object.keys(behaviour).length;
-  const groups = votes
-    .toSorted((a, b) => answers(b) - answers(a))
-    .map((vote) => [vote, ...votes.filter((it) => it !== vote && !conflictsOf(vote, it)[0])]);
-  return groups.toSorted((a, b) => b.length - a.length)[0] ?? [];
-}
-
 export function countVotes(votes: Vote[]): VoteCount {
-  const leaders = largestGroup(votes);
-  const rivals = votes.filter((vote) => !leaders.includes(vote));
-  return { leaders, rivals, lead: leaders.length - largestGroup(rivals).length };
+  const answers = ({ behaviour }: Vote): number => Object.keys(behaviour).length;
+  const most = Math.max(...votes.map(answers));
+  // A program that abstains on most calls would agree with any other.
+  const counted = votes.filter((vote) => 2 * answers(vote) >= most);
+  const groups = counted
+    .toSorted((a, b) => answers(b) - answers(a))
+    .map((vote) => [vote, ...counted.filter((it) => it !== vote && !conflictsOf(vote, it)[0])]);
+  const [leaders = []] = groups.sort((a, b) => b.length - a.length);
+  const rivals = counted.filter((vote) => !leaders.includes(vote));
+  return { leaders, rivals, lead: leaders.length - rivals.length };
 }
 
 /** The values of the first leader that a second one, where there is one, returns too. */

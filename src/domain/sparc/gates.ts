@@ -132,17 +132,25 @@ export function tally(run: TestRun): { passed: number; failed: number; skipped: 
   };
 }
 
-/** At most one generated test in four may be set aside. */
-export function disputeAllowance(testCount: number): number {
-  return Math.floor(testCount / 4);
+/**
+ * How many generated tests may be set aside: one in four before there is code. Code that meets the
+ * caller's values may overrule more, as long as it agrees with most of them.
+ */
+export function disputeAllowance(testCount: number, { byCode = false } = {}): number {
+  return Math.floor(byCode ? (testCount - 1) / 2 : testCount / 4);
 }
 
 /** Each name must mean one test to both the runner and the reader, and what is left must be red. */
-export function maySetAside(names: string[], proof: RedProof, outlines: Outline[]): boolean {
+export function maySetAside(
+  names: string[],
+  proof: RedProof,
+  outlines: Outline[],
+  grounds?: { byCode: boolean },
+): boolean {
   const isOneTest = (name: string): boolean =>
     proof.tests.includes(name) && outlines.filter((test) => test.name === name).length === 1;
   return (
-    names.length <= disputeAllowance(proof.tests.length) &&
+    names.length <= disputeAllowance(proof.tests.length, grounds) &&
     names.every(isOneTest) &&
     proof.decisive.some((name) => !names.includes(name))
   );

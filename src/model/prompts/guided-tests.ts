@@ -9,7 +9,9 @@ import type { Guided } from './prompt';
 import type { Subject } from './subject';
 
 const FENCE = '```';
-const MOST_EXAMPLES_SHOWN = 3;
+const MOST_EXAMPLES_SHOWN = 6;
+/** The list's length for each number of examples, which leaves room for six new lines. */
+const LIST_LENGTHS = ['eight', 'eight', 'eight', 'nine', 'ten', 'eleven', 'twelve'];
 
 /** The start of a list of bare assertions: a format to copy, and no test name in which to guess. */
 export function assertionsAfter(language: Language, name: string, examples: CallCheck[]): string {
@@ -29,32 +31,32 @@ export function newChecksIn(language: Language, list: string, examples: CallChec
     .filter(({ call }) => !seen.has(call) && seen.add(call));
 }
 
-function inputList(language: Language, name: string, examples: CallCheck[]): Guided {
-  const given = examples.slice(0, MOST_EXAMPLES_SHOWN).map(({ call }) => `  ${call},\n`);
-  return {
-    text: 'List ten different calls of this function, with edge cases among them. Use short, valid inputs. Give no results, and do not write the function.',
-    prefix: `${FENCE}${language}\n${language === 'python' ? '' : 'const '}calls = [\n${given.join('')}  ${name}(`,
-    stop: [FENCE, '\n]', '\n\n'],
-    maxTokens: 130,
-    // A greedy list repeats one input.
-    temperature: 0.8,
-    bare: true,
-    toInputs: (reply) => inputsFrom(language, name, callsIn(language, name, reply), examples),
+/**
+ * Where code follows, only the calls are kept. Asked for calls alone, a small model lists fewer new
+ * ones and more invalid ones. It would spend its lines on copying any example that is left out.
+ */
+function assertionList(
+  language: Language,
+  name: string,
+  examples: CallCheck[],
+  inputsWillDo = false,
+): Guided {
+  const shown = examples.slice(0, MOST_EXAMPLES_SHOWN);
+  const toInputs = (reply: string): string[] =>
+    inputsFrom(language, name, callsIn(language, name, reply), examples);
+  const finish = (reply: string): string => {
+    const checks = newChecksIn(language, reply, examples);
+    return checks.length > 0 ? fence(examplesAsTests(language, checks)) : '';
   };
-}
-
-function assertionList(language: Language, name: string, examples: CallCheck[]): Guided {
   return {
-    text: 'Write eight different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.',
-    prefix: assertionsAfter(language, name, examples.slice(0, MOST_EXAMPLES_SHOWN)),
+    text: `Write ${LIST_LENGTHS[shown.length]} different assertions that check this function, one on each line. Use very short, valid inputs. Do not write the function.`,
+    prefix: assertionsAfter(language, name, shown),
     stop: [FENCE, '\n\n'],
     maxTokens: 180,
+    // A greedy list repeats one input.
     temperature: 0.7,
     bare: true,
-    finish(reply) {
-      const checks = newChecksIn(language, reply, examples);
-      return checks.length > 0 ? fence(examplesAsTests(language, checks)) : '';
-    },
+    ...(inputsWillDo ? { toInputs } : { finish }),
   };
 }
 
@@ -66,7 +68,7 @@ export function guidedTests(
   const name = single?.name;
   // Every second retry takes whole tests, for functions whose arguments are more than literals.
   if (name && !asyncFunctions(request).has(name) && (!rejected || draw % 2 === 0)) {
-    return (inputsWillDo ? inputList : assertionList)(language, name, examples);
+    return assertionList(language, name, examples, inputsWillDo);
   }
   const opening = language === 'python' ? 'def test_' : "test('";
   return {

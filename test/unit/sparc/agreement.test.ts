@@ -25,6 +25,10 @@ it('delivers the agreeing candidate that answers most, and records only shared v
   expect(agreedValues(count)).toEqual([{ call: 'f(1)', expected: '1' }]);
 });
 
+it('gives no vote to a program that has a value for hardly any call', () => {
+  expect(countVotes(votesOf({}, { 'f(1)': '1' }, { 'f(1)': '2' })).lead).toBe(0);
+});
+
 it('asks about the smallest call that tells two groups apart', () => {
   const count = countVotes(
     votesOf({ 'f(100)': '1', 'f(10)': '1', 'f(1)': '1' }, { 'f(100)': '2', 'f(10)': '2', 'f(1)': '1' }),

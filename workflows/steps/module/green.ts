@@ -101,7 +101,7 @@ async function* draws(
   poll: Poll,
 ): AsyncGenerator<[number, StoredDraft]> {
   const last = proof.drawn + mostCandidates(job);
-  while (proof.drawn < last) {
+  while (proof.drawn < last && !poll.hasWaitedEnough) {
     const next = proof.drawn + 1;
     const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, last - proof.drawn, job.meter.callsLeft - 3);
     const length = next === 1 || poll.voters.length > 0 ? 1 : Math.max(1, ahead);

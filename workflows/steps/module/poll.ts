@@ -1,5 +1,5 @@
 import type { PollResult, Voter } from '../../../activities/judge/module/votes';
-import { DECISIVE_LEAD } from '../../../src/domain/sparc/agreement';
+import { questionLines } from '../../../src/domain/sparc/agreement';
 import { witnessFile } from '../../../src/domain/sparc/artifacts';
 import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
 import { quick } from '../../activities';
@@ -7,9 +7,14 @@ import type { Job } from '../../sparc/job';
 import type { ModuleProof } from './proof';
 import { freeze } from './red';
 
+/** The lead at which drawing stops. Generated tests that mostly pass stand in for one candidate. */
+const DECISIVE_LEAD = { onInputs: 3, onTests: 2 };
+/** How many candidates are drawn after the first that has a vote. */
+const PATIENCE = 6;
+
 /**
  * The candidates that meet the caller's values, grouped by what they return: for the model's
- * inputs, or in the generated tests that they contradict. The largest group's behaviour is delivered.
+ * inputs, or in the generated tests that they contradict. A majority's behaviour is delivered.
  */
 export class Poll {
   /** A program that was drawn twice is here twice. */
@@ -21,9 +26,16 @@ export class Poll {
     private readonly proof: ModuleProof,
   ) {}
 
-  /** Whether candidates differ, and no group is the largest. */
+  /** Whether candidates differ, and no group has a majority. */
   get isSplit(): boolean {
-    return this.result?.lead === 0 && this.voters.length > 0;
+    return this.voters.length > 0 && (this.result?.lead ?? 0) < 1;
+  }
+
+  /** Whether more draws are unlikely to bring more votes. Without a value from the caller, they must. */
+  get hasWaitedEnough(): boolean {
+    const [first, second] = this.voters;
+    const mayClose = second !== undefined || this.proof.hasCallerValues;
+    return first !== undefined && mayClose && this.proof.drawn >= first.candidate + PATIENCE;
   }
 
   async add(trial: Trial): Promise<void> {
@@ -35,10 +47,10 @@ export class Poll {
 
   /** The program to deliver, now green, if one behaviour is so far ahead that drawing can stop. */
   winnerSoFar(): Promise<Trial | undefined> {
-    return this.winnerBy(DECISIVE_LEAD);
+    return this.winnerBy(DECISIVE_LEAD[this.proof.inputsHash ? 'onInputs' : 'onTests']);
   }
 
-  /** The same once no more candidates will come, when any lead will do. */
+  /** The same once no more candidates will come, when any majority will do. */
   winner(): Promise<Trial | undefined> {
     return this.winnerBy(1);
   }
@@ -68,6 +80,10 @@ export class Poll {
     const opinions = proof.inputsHash ? leaders.length : new Set(leaders.map(codeOf)).size;
     if (opinions < 2 && !proof.hasCallerValues) return undefined;
     const winner = await (proof.inputsHash ? this.record(result, first) : this.setAside(result, first));
+    if (winner && result.hasRivals && result.disagreement) {
+      const [question, ...choices] = questionLines(result.disagreement);
+      this.job.notices.add(`Candidates disagreed, and the majority was taken. ${question} ${choices.join(' ')}`);
+    }
     if (winner) return winner;
     this.voters.splice(0, Infinity, ...this.voters.filter((it) => codeOf(it) !== codeOf(first)));
     await this.count();
