@@ -1,6 +1,6 @@
 import type { RepoTestRun } from '../domain/ports/project-runner';
-import { alignNames, passingIn, scopeOf, type NamedTest } from './runs';
-import type { Scope, Side, Subject } from './subject';
+import { alignNames, passingIn, scopeOf } from './runs';
+import type { NamedTest, Scope, Side, Subject } from './subject';
 
 /** A run, and what it was a run of. */
 export interface Seen {

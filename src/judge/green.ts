@@ -4,16 +4,8 @@ import type { Fault } from './faults';
 import { flakyAmong, type Seen } from './flakiness';
 import type { Red } from './red';
 import { GONE, loadFaults, regressionsIn, SKIPPED } from './regressions';
-import {
-  alignNames,
-  brokenIn,
-  byName,
-  namesOf,
-  passingIn,
-  withStatus,
-  type NamedTest,
-} from './runs';
-import type { Found, Policy, Scope, Subject } from './subject';
+import { alignNames, brokenIn, byName, namesOf, passingIn, withStatus } from './runs';
+import type { NamedTest, Found, Policy, Scope, Subject } from './subject';
 
 /** Runs the patch, and holds the run to the base and to what was red. */
 export async function runGreen(

@@ -4,8 +4,8 @@ import { flakyAmong } from './flakiness';
 import { greenRun, provenBy, runGreen, runOldTests } from './green';
 import { blockingFaults, conclude, type Judgement } from './judgement';
 import { findRed } from './red';
-import { namesOf, ranWhole, type NamedTest } from './runs';
-import type { Found, Policy, Subject } from './subject';
+import { namesOf, ranWhole } from './runs';
+import type { NamedTest, Found, Policy, Subject } from './subject';
 
 type Step = () => Promise<Partial<Found> | undefined>;
 

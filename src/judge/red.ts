@@ -3,8 +3,8 @@ import type { Targets } from '../domain/repo/evidence';
 import { oneLine } from '../domain/repo/source-text';
 import type { Fault } from './faults';
 import { flakyAmong, type Seen } from './flakiness';
-import { alignNames, brokenIn, byName, passingIn, withStatus, type NamedTest } from './runs';
-import type { Policy, Scope, Subject } from './subject';
+import { alignNames, brokenIn, byName, passingIn, withStatus } from './runs';
+import type { NamedTest, Policy, Scope, Subject } from './subject';
 
 /** What fails without the patch, and so what the patch has to achieve beyond breaking nothing. */
 export interface Red {

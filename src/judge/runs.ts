@@ -1,7 +1,5 @@
 import type { RepoTestCase, RepoTestRun } from '../domain/ports/project-runner';
-import type { Scope, Subject } from './subject';
-
-export type NamedTest = Pick<RepoTestCase, 'name' | 'file'>;
+import type { NamedTest, Scope, Subject } from './subject';
 
 export const byName = ({ cases }: RepoTestRun): Map<string, RepoTestCase> =>
   new Map(cases.map((test) => [test.name, test]));
@@ -64,7 +62,7 @@ export function alignNames(
 }
 
 /** Whether the run of these files was the whole suite anyway, as in a project with one test file. */
-export async function ranWhole(subject: Subject, only: Scope): Promise<boolean> {
+export async function ranWhole(subject: Pick<Subject, 'run'>, only: Scope): Promise<boolean> {
   if (!only) return true;
   const [base, run] = [await subject.run('base'), await subject.run('green', only)];
   const seen = byName(run);

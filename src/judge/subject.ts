@@ -1,9 +1,8 @@
 import type { ChangedTest, FindingKind } from '../domain/judge/findings';
-import type { CheckRun, RepoTestRun } from '../domain/ports/project-runner';
+import type { CheckRun, RepoTestCase, RepoTestRun } from '../domain/ports/project-runner';
 import type { Targets } from '../domain/repo/evidence';
 import type { RepoJob } from '../domain/repo/job';
 import type { Fault } from './faults';
-import type { NamedTest } from './runs';
 import type { SpecialCases } from './source/special-cases';
 
 /** `red` is the base with the patch's tests, and `old-tests` the patch's code with the base's. */
@@ -11,6 +10,8 @@ export type Side = 'base' | 'red' | 'old-tests' | 'green';
 
 /** Test files. Undefined is the whole suite. */
 export type Scope = string[] | undefined;
+
+export type NamedTest = Pick<RepoTestCase, 'name' | 'file'>;
 
 export interface Policy {
   job: RepoJob;

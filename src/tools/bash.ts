@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { cut } from './cut';
+import { cut } from './result';
 import { defineTool } from './tool';
 
 const FOR_THE_REST = 'For the rest, send the output to a file in /tmp and search that.';

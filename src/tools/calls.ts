@@ -1,13 +1,11 @@
 import type { ToolCall } from '../domain/ports/model';
 import { findSecrets } from '../secrets';
-import { ask } from './ask';
+import { ask, submit, giveUp } from './workflow-tools';
 import { bash } from './bash';
 import { edit } from './edit';
-import { Fault } from './fault';
-import { giveUp } from './give-up';
+import { Fault } from './result';
 import { install } from './install';
 import { read } from './read';
-import { submit } from './submit';
 import type { ParsedCall } from './tool';
 import { write } from './write';
 

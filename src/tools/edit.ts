@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { encodeFile, usualEnding } from '../workspace/text-file';
-import { lineAt } from './cut';
-import { Fault } from './fault';
+import { lineAt, Fault } from './result';
 import { strangerIn, textOf, withSecrets } from './text';
 import { defineTool } from './tool';
 

@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Tools } from '../domain/ports/tools';
 import { oneLine, parseCall, TOOLS } from './calls';
 import { Checkouts, type ToolParts } from './checkout/checkouts';
-import { Fault } from './fault';
-import type { Result } from './tool';
+import { Fault, type Result } from './result';
 
 export type { ToolParts };
 

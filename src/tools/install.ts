@@ -1,4 +1,4 @@
-import { cut } from './cut';
+import { cut } from './result';
 import { defineTool } from './tool';
 
 export const install = defineTool(

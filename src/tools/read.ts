@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { withLineEnds } from '../workspace/text-file';
-import { cut } from './cut';
-import { Fault } from './fault';
+import { cut, Fault } from './result';
 import { textOf } from './text';
 import { defineTool } from './tool';
 

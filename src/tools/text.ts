@@ -2,7 +2,7 @@ import type { RepoSecrets } from '../domain/ports/secrets';
 import { shown } from '../workspace/paths';
 import { decodeFile, type TextFile } from '../workspace/text-file';
 import type { Entry } from '../workspace/tree';
-import { Fault } from './fault';
+import { Fault } from './result';
 
 export function textOf(path: string, file: Entry | undefined): TextFile {
   if (!file) throw new Fault(`There is no file ${shown(path)}.`);

@@ -3,12 +3,7 @@ import type { JsonObject } from '../domain/json';
 import type { ToolDefinition } from '../domain/ports/model';
 import type { RunnerCall } from '../domain/ports/project-runner';
 import type { Checkout } from './checkout/checkout';
-import { Fault } from './fault';
-
-export interface Result {
-  text: string;
-  failed?: boolean;
-}
+import { Fault, type Result } from './result';
 
 /** A call whose arguments fit. `subject` is what it acts on, or the text that it hands in. */
 export type ParsedCall = { subject: string } & (

@@ -1,7 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { commitTrees } from './commit-tree';
-import { withScratchGit } from './scratch-git';
+import { commitTrees, withScratchGit } from './scratch-git';
 import type { RepoSettings } from './settings';
 import type { Entry, Tree } from './tree';
 

@@ -1,8 +1,7 @@
 import { join, posix } from 'node:path';
 import { writeTree } from './check-out';
-import { commitTrees } from './commit-tree';
+import { commitTrees, withScratchGit } from './scratch-git';
 import { recordsOf } from './git';
-import { withScratchGit } from './scratch-git';
 import type { RepoSettings } from './settings';
 import type { Entry, Tree } from './tree';
 

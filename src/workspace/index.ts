@@ -12,9 +12,8 @@ import {
   encodeChange,
   encodeSnapshot,
 } from './snapshot-format';
-import { readArchive } from './sources/archive';
+import { readArchive, readUpload } from './sources/archive';
 import { readRemote } from './sources/remote';
-import { readUpload } from './sources/upload';
 import { byPath, checkPath, checkTree, requireFiles, withChange, type Tree } from './tree';
 
 export { repoBefore, repoOf, repoOfArchive, repoWith } from './open-repo';

@@ -11,7 +11,7 @@ import type { Authorship, SuiteKind, Verdict } from '../../../src/domain/sparc/e
 import type { TextRef } from '../../../src/domain/sparc/text-ref';
 import { repoEvidenceOf } from '../../../src/judge/evidence';
 import type { Judgement } from '../../../src/judge/judgement';
-import { testHashesOf } from '../../../src/judge/repository/subject';
+import { testHashesOf } from '../../../src/judge/repository/split';
 import type { SparcDependencies } from '../../dependencies';
 import type { Repository } from '../../task/repository-intake';
 import { TaskFiles } from '../../task/task-files';

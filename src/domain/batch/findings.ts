@@ -1,15 +1,4 @@
-import type { Measurement } from './results';
-
-export interface Finding {
-  kind: 'type-error' | 'failing-test' | 'uncovered' | 'complexity' | 'review';
-  source: 'measured' | 'model';
-  /** An artifact of the task. */
-  file: string;
-  line: number;
-  message: string;
-  /** What stands on that line. */
-  quote: string;
-}
+import type { Finding, Measurement } from './results';
 
 export type Claim = Pick<Finding, 'kind' | 'file' | 'line' | 'message'>;
 

@@ -2,8 +2,18 @@ import type { TaskSummary } from '../child-task';
 import type { Coverage, FunctionComplexity, RunOutcome, TypeProblem } from '../ports/sandbox';
 import type { SuiteKind } from '../sparc/evidence';
 import type { Language } from '../sparc/language';
-import type { Finding } from './findings';
 import type { Operation } from './options';
+
+export interface Finding {
+  kind: 'type-error' | 'failing-test' | 'uncovered' | 'complexity' | 'review';
+  source: 'measured' | 'model';
+  /** An artifact of the task. */
+  file: string;
+  line: number;
+  message: string;
+  /** What stands on that line. */
+  quote: string;
+}
 
 export const ITEM_ERRORS = {
   unsuitable: -32004,

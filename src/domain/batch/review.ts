@@ -1,5 +1,5 @@
-import { type Claim, type Finding, linesOf, locate } from './findings';
-import type { Measurement } from './results';
+import { type Claim, linesOf, locate } from './findings';
+import type { Finding, Measurement } from './results';
 
 export interface Review {
   findings: Finding[];

@@ -7,7 +7,7 @@ import { mainLanguageOf } from '../../domain/repo/symbols';
 import { PATCH_FILE } from '../../domain/sparc/artifacts';
 import { DEFAULT_MUTATION_SECONDS } from '../../domain/sparc/options';
 import { repoEvidenceOf, type EvidenceFacts } from '../evidence';
-import { testHashesOf } from '../repository/subject';
+import { testHashesOf } from '../repository/split';
 import { failuresIn } from '../runs';
 import { judgeIndependently, type IndependentAuthor } from './independent';
 import { locatedFindings } from './locate';

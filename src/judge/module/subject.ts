@@ -5,10 +5,9 @@ import { readSuiteRun, type RedProof } from '../../domain/sparc/gates';
 import type { Fault } from '../faults';
 import { judge } from '../judge';
 import type { Judgement } from '../judgement';
-import type { NamedTest } from '../runs';
+import type { NamedTest, Policy, Reach, Scope, Side, Subject } from '../subject';
 import { findRunnerAware } from '../source/runner-aware';
 import type { SpecialCases } from '../source/special-cases';
-import type { Policy, Reach, Scope, Side, Subject } from '../subject';
 import { editedModule, hollowTestsOf, specialCasesOf, type PassingModule } from './cheats';
 
 /** A test file, and what it showed on the stubs. */

@@ -1,9 +1,23 @@
 import type { Coverage, CoverageRequest, RepoTestRun } from '../../domain/ports/project-runner';
-import { alignNames, failuresIn, namesOf, passingIn, scopeOf, type NamedTest } from '../runs';
-import type { Scope } from '../subject';
+import { alignNames, failuresIn, namesOf, passingIn, scopeOf } from '../runs';
+import type { NamedTest, Policy, Scope, Subject } from '../subject';
 import { changedCodeIn, type ChangedCode } from './changed-code';
-import type { Layers } from './run-log';
-import type { RepositorySubject } from './subject';
+import type { EditedFile } from './hunks';
+import type { Inspected } from './inspect';
+import type { Layers, RunLog } from './run-log';
+
+/** A patch to a repository and its runs, as the searches for reach, survivors and stubs use them. */
+export interface RepositoryRuns extends Pick<Subject, 'testPaths' | 'focus' | 'run' | 'check'> {
+  readonly patch: Inspected;
+  readonly policy: Policy;
+  readonly log: RunLog;
+  readonly covered: CoveredRuns;
+  readonly gaps: Set<string>;
+  /** The hunks of the patch that are not tests, at the lines that they have in the green run. */
+  editedCode(): Promise<EditedFile[]>;
+  /** Undefined, unless some files stand in for a suite that is too slow. */
+  wholeSuite(): Promise<Scope>;
+}
 
 const GREEN = { step: 'green' } as const;
 
@@ -26,7 +40,7 @@ export class CoveredRuns {
   private suite?: RepoTestRun;
   private wasWholeTried = false;
 
-  constructor(private readonly subject: RepositorySubject) {}
+  constructor(private readonly subject: RepositoryRuns) {}
 
   /** Of the source files that the patch adds or edits. */
   changedCode(): Promise<ChangedCode[]> {

@@ -7,7 +7,8 @@ import { regressionsIn, SKIPPED } from '../regressions';
 import type { Policy } from '../subject';
 import { addsExpectation } from './expectations';
 import { misplacedName } from './misplaced';
-import { textsOf, type RepositorySubject } from './subject';
+import type { RepositorySubject } from './subject';
+import { textsOf } from './split';
 import { syntaxErrorIn } from './syntax-errors';
 
 const UNDEFINED_NAME = /([\w$]+)'? is not defined/;

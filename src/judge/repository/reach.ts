@@ -3,16 +3,16 @@ import { PermanentError, refusalOf } from '../../domain/errors';
 import type { Coverage } from '../../domain/ports/project-runner';
 import { someOf } from '../../domain/repo/report';
 import type { Fault } from '../faults';
-import { namesOf, passingIn, scopeOf, type NamedTest } from '../runs';
-import type { Reach } from '../subject';
+import { namesOf, passingIn, scopeOf } from '../runs';
+import type { NamedTest, Reach } from '../subject';
 import type { ChangedCode } from './changed-code';
-import type { RepositorySubject } from './subject';
+import type { RepositoryRuns } from './covered-runs';
 
 const PROSE =
   /(?:^|\/)(?:(?:readme|change(?:s|log)|history|news|authors|contribut\w+|licen[cs]e)(?:\.(?:md|rst|txt|adoc))?|(?:docs?|\.changeset|changes|changelog\.d)\/.*\.(?:mdx?|rst|txt|adoc))$|^[^/]+\.md$/i;
 
 /** Which of the tests that went from red to green run none of the changed code, and what no test runs. */
-export async function findReach(subject: RepositorySubject, counted: NamedTest[]): Promise<Reach> {
+export async function findReach(subject: RepositoryRuns, counted: NamedTest[]): Promise<Reach> {
   const code = await subject.covered.changedCode();
   const hollow = counted.length > 0 ? await hollowAmong(subject, code, counted) : [];
   return { hollow: hollow.map(asHollow), unreached: await unreachedIn(subject, code) };
@@ -34,7 +34,7 @@ function runsChange(code: ChangedCode[], ran: Coverage['ran'] = {}): boolean {
 
 /** A false alarm is worse than a miss, so a test is hollow only where nothing else explains it. */
 async function hollowAmong(
-  subject: RepositorySubject,
+  subject: RepositoryRuns,
   code: ChangedCode[],
   counted: NamedTest[],
 ): Promise<NamedTest[]> {
@@ -78,7 +78,7 @@ async function hollowAmong(
 
 /** The changed files that are no code that we can read, but for prose that these tests do not name. */
 async function changedData(
-  { patch }: RepositorySubject,
+  { patch }: RepositoryRuns,
   code: ChangedCode[],
   tests: NamedTest[],
 ): Promise<string[]> {
@@ -92,7 +92,7 @@ async function changedData(
 
 /** If they do, those files are not what the tests saw: a version that is raised, for one. */
 async function passWithout(
-  { patch, log }: RepositorySubject,
+  { patch, log }: RepositoryRuns,
   paths: string[],
   tests: NamedTest[],
 ): Promise<boolean> {
@@ -113,7 +113,7 @@ function hidesChange(file: ChangedCode, { ran, missed, unloaded }: Coverage): bo
   return showsOnLoad || (path in missed && functions.some((it) => !it.some((at) => known.has(at))));
 }
 
-async function unreachedIn(subject: RepositorySubject, code: ChangedCode[]): Promise<Fault[]> {
+async function unreachedIn(subject: RepositoryRuns, code: ChangedCode[]): Promise<Fault[]> {
   const { covered, gaps } = subject;
   const isOpen = (file: ChangedCode): boolean => covered.unseenIn(file).flat().length > 0;
   if (!code.some(isOpen)) return [];

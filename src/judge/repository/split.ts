@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import type { Conventions, RepoTestRun } from '../../domain/ports/project-runner';
-import type { Change, FileContent, TextEdits, Workspace } from '../../domain/ports/repo';
+import type { Change, FileContent, Repo, TextEdits, Workspace } from '../../domain/ports/repo';
 
 /** A change in two parts. A source file with tests inside it can be in both, in two versions. */
 export interface Split {
@@ -58,4 +59,32 @@ export async function splitChange(
     tests: new Map([...tests, ...(await base.changeOf(inner.tests))]),
     code: new Map([...code, ...(await base.changeOf(inner.code))]),
   };
+}
+
+export async function textsOf({ base }: Pick<Workspace, 'base'>, change: Change): Promise<TextEdits> {
+  const files = base.with(change);
+  const texts: TextEdits = {};
+  for (const [path, content] of change) {
+    const text = content && (await files.readText(path));
+    if (text !== undefined) texts[path] = text;
+  }
+  return texts;
+}
+
+/** As `evidence.json` lists test files: each hash is of the text in UTF-8, with LF line ends. */
+export async function testHashesOf(
+  base: Repo,
+  tests: Change,
+): Promise<{ path: string; sha256: string }[]> {
+  const texts = await textsOf({ base }, tests);
+  return [...tests].flatMap(([path, content]) =>
+    content
+      ? {
+          path,
+          sha256: createHash('sha256')
+            .update(texts[path] ?? content.bytes)
+            .digest('hex'),
+        }
+      : [],
+  );
 }

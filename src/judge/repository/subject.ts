@@ -1,19 +1,18 @@
-import { createHash } from 'node:crypto';
 import type { CheckRun, RepoTestRun } from '../../domain/ports/project-runner';
-import { NO_CHANGE, type Change, type Repo, type TextEdits } from '../../domain/ports/repo';
+import { NO_CHANGE, type Change } from '../../domain/ports/repo';
 import { someOf } from '../../domain/repo/report';
 import type { Fault } from '../faults';
-import { brokenIn, namesOf, scopeOf, withStatus, type NamedTest } from '../runs';
+import { namesOf, scopeOf, withStatus } from '../runs';
+import type { NamedTest, Found, Policy, Reach, Scope, Side, Subject } from '../subject';
 import { findSpecialCases, type SpecialCases } from '../source/special-cases';
-import type { Found, Policy, Reach, Scope, Side, Subject } from '../subject';
 import { checkSettingsIn } from './check-settings';
-import { CoveredRuns } from './covered-runs';
+import { CoveredRuns, type RepositoryRuns } from './covered-runs';
 import { hunksOf, type EditedFile } from './hunks';
 import { faultsInCode, faultsInText, weakenedTests, type Inspected } from './inspect';
 import { findReach } from './reach';
+import { findRedSide, type RedSide } from './red-side';
 import { RunLog, type Layers, type Project } from './run-log';
 import { splitChange } from './split';
-import { stubsFor } from './stubs';
 import { findSurvivors } from './survivors';
 import { syntaxErrorIn } from './syntax-errors';
 
@@ -23,44 +22,8 @@ const [FEWEST_RERUNS, MOST_RERUNS] = [2, 4];
 const NEAREST_FILES = [20, 3];
 const NOTHING: Layers = { change: NO_CHANGE };
 
-/** The base with a patch's tests, and whatever else they need in order to load. */
-export interface RedSide {
-  /** Without the stand-ins. */
-  kept: Layers;
-  layers: Layers;
-  stubs: TextEdits;
-}
-
-export async function textsOf({ base }: Pick<Project, 'base'>, change: Change): Promise<TextEdits> {
-  const files = base.with(change);
-  const texts: TextEdits = {};
-  for (const [path, content] of change) {
-    const text = content && (await files.readText(path));
-    if (text !== undefined) texts[path] = text;
-  }
-  return texts;
-}
-
-/** As `evidence.json` lists test files: each hash is of the text in UTF-8, with LF line ends. */
-export async function testHashesOf(
-  base: Repo,
-  tests: Change,
-): Promise<{ path: string; sha256: string }[]> {
-  const texts = await textsOf({ base }, tests);
-  return [...tests].flatMap(([path, content]) =>
-    content
-      ? {
-          path,
-          sha256: createHash('sha256')
-            .update(texts[path] ?? content.bytes)
-            .digest('hex'),
-        }
-      : [],
-  );
-}
-
 /** A patch to a repository, run by the project's own toolchain on clean copies. */
-export class RepositorySubject implements Subject {
+export class RepositorySubject implements Subject, RepositoryRuns {
   readonly testPaths: ReadonlySet<string>;
   readonly gaps = new Set<string>();
   readonly covered: CoveredRuns = new CoveredRuns(this);
@@ -155,7 +118,7 @@ export class RepositorySubject implements Subject {
     if (side === 'base')
       return this.log.check(NO_CHANGE, this.project.scaffold ? [] : plan.checks, attempt);
     if (side === 'old-tests') {
-      const settings = await checkSettingsIn({ base, change }, plan);
+      const settings = await checkSettingsIn({ base, change }, plan, this.project.runner.fileNames);
       const rest = new Map([...change].filter(([path]) => !settings.includes(path)));
       return settings.length > 0 ? this.log.check(rest, plan.checks, attempt) : [];
     }
@@ -210,7 +173,6 @@ export class RepositorySubject implements Subject {
     return findSurvivors(this, unreached, this.project.strike);
   }
 
-  /** The hunks of the patch that are not tests, at the lines that they have in the green run. */
   editedCode(): Promise<EditedFile[]> {
     const { tests, code } = this.patch;
     return (this.edited ??= hunksOf(this.patch, tests, code.keys()));
@@ -226,48 +188,7 @@ export class RepositorySubject implements Subject {
   }
 
   redSide(): Promise<RedSide> {
-    return (this.red ??= this.findRedSide());
-  }
-
-  /**
-   * Tests that do not load fail whatever they assert. So they get the packages that the patch adds,
-   * and empty stand-ins for what they import, and have to fail by themselves where that loads them.
-   */
-  private async findRedSide(): Promise<RedSide> {
-    const { base, tests, code, conventions } = this.patch;
-    const wasBroken = brokenIn(await this.run('base'));
-    const scope = this.focus ?? (await this.suite);
-    const loadErrors = async (layers: Layers, stubs?: string[]): Promise<string[]> => {
-      const run = await this.log.test({ step: 'red', stubs }, layers, scope);
-      const broken = run.broken.filter(({ file }) => tests.has(file) || !wasBroken.has(file));
-      const errors = broken.map(({ message }) => message);
-      return run.outcome === 'no-report' ? [...errors, run.problem ?? ''] : errors;
-    };
-    const over = (more: Change): Layers => ({
-      change: new Map([...tests, ...more]),
-      tests,
-      code: more,
-    });
-
-    let plain: Layers = { change: tests, tests };
-    let errors = await loadErrors(plain);
-    const manifests = new Map([...code].filter(([path]) => conventions.isManifest(path)));
-    if (errors.length > 0 && manifests.size > 0)
-      errors = await loadErrors((plain = over(manifests)));
-    if (errors.length === 0 || this.policy.job === 'tests')
-      return { kept: plain, layers: plain, stubs: {} };
-
-    const stubs = await stubsFor(base, await textsOf(this.patch, tests), errors.join('\n'));
-    const paths = Object.keys(stubs);
-    if (paths.length === 0 || paths.some((path) => tests.has(path)))
-      return { kept: plain, layers: plain, stubs: {} };
-    const stubbed = over(new Map([...(plain.code ?? []), ...(await base.changeOf(stubs))]));
-    if ((await loadErrors(stubbed, paths)).length > 0)
-      return { kept: plain, layers: plain, stubs: {} };
-    this.gaps.add(
-      `The new tests failed only on empty stand-ins in ${someOf(paths)}; on the base they do not load.`,
-    );
-    return { kept: plain, layers: stubbed, stubs };
+    return (this.red ??= findRedSide(this));
   }
 
   /** The whole suite if it ends within its limit on the base, else the tests nearest to the patch. */

@@ -8,7 +8,7 @@ import { alignNames, brokenIn, failuresIn, passingIn, ranWhole } from '../runs';
 import type { Scope } from '../subject';
 import { hunkMutantsOf, type HunkMutants } from './hunk-mutants';
 import { quoting, type Mutant } from './mutants';
-import type { RepositorySubject } from './subject';
+import type { RepositoryRuns } from './covered-runs';
 
 /** `invalid`: it does not compile or load, which says nothing of the tests. */
 type Outcome = 'noticed' | 'unnoticed' | 'invalid' | 'no-time';
@@ -51,7 +51,7 @@ class Trials {
   private typeChecks: CheckRun[] = [];
 
   private constructor(
-    private readonly subject: RepositorySubject,
+    private readonly subject: RepositoryRuns,
     private readonly patched: Repo,
     seconds: number,
   ) {
@@ -59,7 +59,7 @@ class Trials {
     this.slackMs = Math.max(LEAST_SLACK_MS, Math.min(MOST_SLACK_MS, this.leftMs / 10));
   }
 
-  static async open(subject: RepositorySubject, paths: string[], seconds: number): Promise<Trials> {
+  static async open(subject: RepositoryRuns, paths: string[], seconds: number): Promise<Trials> {
     const { base, change, conventions } = subject.patch;
     const trials = new Trials(subject, await base.extend(change), seconds);
     const { focus } = subject;
@@ -142,7 +142,7 @@ class Trials {
 }
 
 async function hunksToTry(
-  subject: RepositorySubject,
+  subject: RepositoryRuns,
   unreached: Fault[],
   strike: (text: string) => string,
 ): Promise<HunkMutants[]> {
@@ -172,7 +172,7 @@ async function hunksToTry(
 
 /** Puts faults into the changed code, one at a time, and names those that no test notices. */
 export async function findSurvivors(
-  subject: RepositorySubject,
+  subject: RepositoryRuns,
   unreached: Fault[],
   strike: (text: string) => string,
 ): Promise<Fault[]> {

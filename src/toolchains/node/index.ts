@@ -5,7 +5,7 @@ import type { Toolchain } from '../toolchain';
 import { conventionsOf } from './conventions';
 import { inTestFolder, isTestByName, usesNodeTest } from './file-names';
 import { prepareNode } from './install/environment';
-import { updateLock } from './install/install';
+import { updateLock } from './install/update-lock';
 import { findChecks } from './run/checks';
 import { detectCommand, scriptsUnder } from './run/detect';
 import { testCommand } from './run/script';

@@ -7,6 +7,9 @@ import type { Files } from '../../domain/ports/repo';
 import { isIn, pathsOf, readParsed, upwards } from '../repo-files';
 import { dependenciesOf, type Manifest, readManifest } from './manifest';
 
+/** `yarn` is Yarn 1, and `berry` every later one. */
+export type ManagerKind = 'npm' | 'pnpm' | 'yarn' | 'berry';
+
 /** A package, or a workspace root with its members. Folders are from the repository's root, ".". */
 export interface Packages {
   root: string;

@@ -17,7 +17,7 @@ import {
 import { posix } from 'node:path';
 import { foldersOf, linkStaysInside, pathProblem, shown } from '../../workspace/paths';
 import type { Entry } from '../../workspace/tree';
-import { Fault } from '../fault';
+import { Fault } from '../result';
 
 const INSIDE = /^\/workspace(?:\/|$)/;
 const MOST_LINKS = 40;

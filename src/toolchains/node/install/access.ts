@@ -6,7 +6,7 @@ import { type Access, homeOf, mountPaths } from '../../installer';
 import type { Mount } from '../../jail';
 import { INSIDE } from '../../places';
 import type { Settings } from '../../settings';
-import type { ManagerKind } from './managers';
+import type { ManagerKind } from '../packages';
 
 /** The lines of the operator's npm settings that say how to reach a registry, in order. */
 export type Registries = [key: string, value: string][];

@@ -1,4 +1,6 @@
-import { posix } from 'node:path';
+import { createHash } from 'node:crypto';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
 import { parse, stringify } from 'yaml';
 import type { Files } from '../../../domain/ports/repo';
 import { notFromRegistry } from '../../environment';
@@ -126,4 +128,17 @@ export async function readInputs(
     }
   }
   return inputs;
+}
+
+export function digest(inputs: Inputs): string {
+  const hash = createHash('sha256');
+  for (const [path, content] of inputs) hash.update(`${path}\0${content.length}\0`).update(content);
+  return hash.digest('hex');
+}
+
+export async function writeInputs(folder: string, inputs: Inputs): Promise<void> {
+  for (const [path, content] of inputs) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), content);
+  }
 }

@@ -1,39 +1,25 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import type { Change } from '../../../domain/ports/repo';
 import { runnerFolder } from '../../../sandbox/run-folder';
-import { installIsOff, notFromRegistry } from '../../environment';
+import { notFromRegistry } from '../../environment';
 import { build, download } from '../../installer';
 import { type Mount, sameInside } from '../../jail';
 import { INSIDE } from '../../places';
 import { isIn, pathsOf } from '../../repo-files';
-import { readReportFile } from '../../reports/report';
 import { quote } from '../../shell-words';
 import type { Setup } from '../../toolchain';
-import { dependenciesOf, scriptOf } from '../manifest';
-import { findPackages, type Packages } from '../packages';
-import { plannedSteps, testFolderOf } from '../run/steps';
+import { scriptOf } from '../manifest';
+import type { Packages } from '../packages';
 import { accessFor, addressesOf, readRegistries, type Registries } from './access';
-import { type Inputs, readInputs } from './inputs';
-import { lockForDownload, restoreLock, withoutAddresses } from './lock-files';
-import {
-  chooseManager,
-  type Manager,
-  MANAGER_VARIABLES,
-  NPM_FLAGS,
-  npmRegistry,
-  toolsFor,
-  yarnRegistry,
-} from './managers';
+import { digest, type Inputs, readInputs, writeInputs } from './inputs';
+import { lockForDownload, withoutAddresses } from './lock-files';
+import { type Manager, MANAGER_VARIABLES, NPM_FLAGS, npmRegistry, toolsFor } from './managers';
 
 /** Tools write in these folders of node_modules, so each run gets empty ones. */
 export const TOOL_CACHES = ['.cache', '.vite', '.vite-temp', '.vitest', '.tmp', '.astro'];
 /** Lists the packages whose install scripts failed. */
 export const UNBUILT = '.unbuilt';
-
-const MOST_LOCK_BYTES = 256 * 1024 * 1024;
 
 interface Job {
   setup: Setup;
@@ -96,66 +82,6 @@ export async function installPackages(
   return { ...entry, tools };
 }
 
-/** The lock file's change, where the patch alters what the manifests ask for. */
-export async function updateLock(setup: Setup): Promise<Change> {
-  const { base, tested, change } = setup;
-  const directory = testFolderOf(await plannedSteps(setup)) ?? setup.directory;
-  const touchesManifest = [...change.keys()].some((path) =>
-    /(?:^|\/)(?:package\.json|pnpm-workspace\.yaml)$/.test(path),
-  );
-  const packages = touchesManifest && (await findPackages(tested, directory));
-  const manager = packages && (await chooseManager(tested, packages));
-  // A new project gets a lock file. One that has gone without stays so.
-  const fresh = base.files.length === 0 ? '' : undefined;
-  const original = manager && ((await tested.readText(manager.lockFile)) ?? fresh);
-  if (!packages || !manager || typeof original !== 'string') return new Map();
-
-  const inputs = await readInputs(tested, packages, manager);
-  const before = await findPackages(base, directory);
-  const requests = (all: Inputs): string =>
-    digest(new Map([...all].filter(([path]) => path !== manager.lockFile)));
-  // The base may ask for what we refuse, which the patch then mends.
-  const asked = before && (await readInputs(base, before, manager).catch(() => undefined));
-  if (asked && requests(asked) === requests(inputs)) return new Map();
-  if (!setup.settings.install) {
-    const known = new Set([...(before?.manifests.values() ?? [])].flatMap(dependenciesOf));
-    const added = [...packages.manifests.values()]
-      .flatMap(dependenciesOf)
-      .filter((name) => !known.has(name));
-    if (added.length > 0) throw installIsOff(added);
-    return new Map();
-  }
-
-  const job = { setup, packages, manager, inputs, tools: await toolsFor(setup, manager) };
-  const npm = await npmRegistry(setup);
-  const yarn = manager.kind === 'yarn' ? await yarnRegistry(setup, manager) : undefined;
-  const key = ['node lock', manager, digest(inputs), original];
-  const { folder } = await setup.cache.entry(key, setup.signal, async (draft, scratch) => {
-    const work = join(scratch, 'work');
-    await runManager(job, true, work, scratch);
-    const written = await readReportFile(join(work, manager.lockFile), MOST_LOCK_BYTES);
-    await writeFile(
-      join(draft, 'lock'),
-      restoreLock(manager.kind, original, written, { npm, yarn }),
-    );
-  });
-  const text = await readFile(join(folder, 'lock'), 'utf8');
-  return text === original ? new Map() : base.changeOf({ [manager.lockFile]: text });
-}
-
-function digest(inputs: Inputs): string {
-  const hash = createHash('sha256');
-  for (const [path, content] of inputs) hash.update(`${path}\0${content.length}\0`).update(content);
-  return hash.digest('hex');
-}
-
-async function writeInputs(folder: string, inputs: Inputs): Promise<void> {
-  for (const [path, content] of inputs) {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), content);
-  }
-}
-
 /** Managers write whole paths into what they install, so they work where the tests will run. */
 function inPlace({ packages, tools }: Job, folder: string): { enter: string; mounts: Mount[] } {
   return {
@@ -164,7 +90,8 @@ function inPlace({ packages, tools }: Job, folder: string): { enter: string; mou
   };
 }
 
-async function runManager(
+/** Has the manager download into `folder`, or only resolve, with no package's code run. */
+export async function runManager(
   job: Job,
   onlyLock: boolean,
   folder: string,

@@ -5,7 +5,8 @@ import { notFromRegistry } from '../../environment';
 import { readParsed } from '../../repo-files';
 import { isRecord } from '../manifest';
 import { type Registries, registryOf } from './access';
-import type { Manager, ManagerKind } from './managers';
+import type { Manager } from './managers';
+import type { ManagerKind } from '../packages';
 import { npmLockWithoutAddresses, parseNpmLock, restoreNpmLock } from './npm-lock';
 import { NAME, type Specifiers, tarballOf } from './specifiers';
 

@@ -11,11 +11,8 @@ import { ask, programPath, remembered } from '../../programs';
 import type { Settings } from '../../settings';
 import { quote } from '../../shell-words';
 import type { Host } from '../../toolchain';
-import { type Packages, PNPM_WORKSPACE } from '../packages';
+import { type ManagerKind, type Packages, PNPM_WORKSPACE } from '../packages';
 import { accessFor, readRegistries } from './access';
-
-/** `yarn` is Yarn 1, and `berry` every later one. */
-export type ManagerKind = 'npm' | 'pnpm' | 'yarn' | 'berry';
 
 export interface Manager {
   kind: ManagerKind;

@@ -1,3 +1,12 @@
+/** What the model is told of a call. */
+export interface Result {
+  text: string;
+  failed?: boolean;
+}
+
+/** The model's mistake, or a limit that it reached. The message is the call's result. */
+export class Fault extends Error {}
+
 export const LONGEST_RESULT = 16_000;
 
 /**
