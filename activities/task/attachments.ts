@@ -1,4 +1,5 @@
 import { PermanentError } from '../../src/domain/errors';
+import type { KnownNames } from '../../src/domain/ports/project-runner';
 import { attachedPath, isAttachedTest } from '../../src/domain/repo/caller-tests';
 import { nameOf } from '../../src/domain/repo/paths';
 import { isCallerTest } from '../../src/domain/sparc/artifacts';
@@ -28,12 +29,13 @@ export async function readAttachments(
   files: TaskFiles,
   message: Pick<ReceivedMessage, 'files' | 'data' | 'links'>,
   changesRepository: boolean,
+  known: KnownNames,
 ): Promise<Attachments> {
   const found: Attachments = { attachments: [], callerTests: [], notices: [] };
   for (const file of message.files) {
     const path = attachedPath(file.name);
     const name = changesRepository ? path : nameOf(path);
-    const isTest = isCallerTest(nameOf(path)) || (changesRepository && isAttachedTest(path));
+    const isTest = isCallerTest(nameOf(path)) || (changesRepository && isAttachedTest(known, path));
     const text = decodeText(await files.readBytes(file.hash));
     if (text === undefined) {
       const cause = `${name} is ${NOT_TEXT}`;

@@ -76,6 +76,7 @@ function runsCode(options: SparcOptions, { callerTests }: Attachments): boolean 
 
 export function createPreparationActivities(deps: SparcDependencies): PreparationActivities {
   const { store, author, sandbox } = deps;
+  const { fileNames } = deps.projectRunner;
 
   /** Refuses before the first model call is paid for. */
   async function requireSandbox(language: Language): Promise<void> {
@@ -92,7 +93,7 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
         const request = await files.read(message.textHash);
         const archive = await archiveIn(files, message);
         const others = message.files.filter((file) => file !== archive?.file);
-        const callerTests = others.filter(({ name }) => isAttachedTest(attachedPath(name)));
+        const callerTests = others.filter(({ name }) => isAttachedTest(fileNames, attachedPath(name)));
         const intake = { message, request, options, archive: archive?.bytes, callerTests };
         const repository = await findRepository(deps, files, intake, signal);
         const changesRepository = !!repository && options.deliverable === 'code';
@@ -100,6 +101,7 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
           files,
           { ...message, files: others },
           changesRepository,
+          fileNames,
         );
         const earlier = await findContextWork(store.tasks, task, message.referenceTaskIds);
         const language = repository
@@ -131,6 +133,6 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
       }),
 
     readMessageFiles: async (message, changesRepository = false) =>
-      readAttachments(await TaskFiles.open(store), message, changesRepository),
+      readAttachments(await TaskFiles.open(store), message, changesRepository, fileNames),
   };
 }

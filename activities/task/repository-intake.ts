@@ -4,7 +4,7 @@ import { NO_CHANGE, type Repo, type RepoFile } from '../../src/domain/ports/repo
 import { isRepoEvidence, type RepoBase } from '../../src/domain/repo/evidence';
 import { isRepositoryArchive, jobOfRequest, type RepoJob } from '../../src/domain/repo/job';
 import { nameOf } from '../../src/domain/repo/paths';
-import { mainLanguageOf } from '../../src/domain/repo/symbols';
+import { mainLanguageOf } from '../../src/domain/repo/file-names';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import type { SparcOptions } from '../../src/domain/sparc/options';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
@@ -170,6 +170,6 @@ export async function findRepository(
     job: repo.files.length === 0 ? 'fix' : goesByTests ? ofTests : asked,
     sentTargets: goesByTests ? inBase : undefined,
     testing,
-    language: mainLanguageOf(paths),
+    language: mainLanguageOf(deps.projectRunner.fileNames, paths),
   };
 }

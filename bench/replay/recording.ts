@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../../src/cli/failures';
 import { isAttachedTest } from '../../src/domain/repo/caller-tests';
+import { FILE_NAMES } from '../../src/toolchains/list';
 import { parseLine } from '../eval/json-lines';
 import type { BaseCheckout, Instance } from '../swe/instances';
 
@@ -58,7 +59,7 @@ function testPatchOfPullRequest(base: BaseCheckout, id: string): string {
     throw new UsageError(`it has no test_patch, and ${base.clone} lacks ${head}. Fetch that.`);
   const diff = ['diff', '--no-renames', `${base.commit}...${head}`];
   const paths = base.inClone([...diff, '--name-only', '-z']).split('\0');
-  const tests = paths.filter(isAttachedTest);
+  const tests = paths.filter((path) => isAttachedTest(FILE_NAMES, path));
   return tests.length > 0 ? base.inClone([...diff, '--full-index', '--', ...tests]) : '';
 }
 
@@ -68,7 +69,7 @@ export function hiddenTestsOf(base: BaseCheckout, instance: Instance): Record<st
     instance.test_patch ?? testPatchOfPullRequest(base, instance.instance_id),
   );
   const tests = changed.filter(
-    ({ path }) => isAttachedTest(path) && base.git(['ls-files', '--', path]),
+    ({ path }) => isAttachedTest(FILE_NAMES, path) && base.git(['ls-files', '--', path]),
   );
   if (tests.length === 0) throw new UsageError('its hidden tests hold no test file.');
   return Object.fromEntries(tests.map(({ path }) => [path, base.git(['show', `:${path}`])]));

@@ -32,6 +32,7 @@ function rewritten<Each extends Check>(checks: Each[], rewrite: (text: string) =
 /** Tests run with the repository's credentials in place, and may print them. This is their one way out. */
 export function withoutSecretsInOutput(runner: ProjectRunner): ProjectRunner {
   return {
+    fileNames: runner.fileNames,
     health: () => runner.health(),
     conventions: (base, plan) => runner.conventions(base, plan),
     // A check is a package's script written out, and a plan goes into prompts, history and evidence.

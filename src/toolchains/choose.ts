@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import { PermanentError } from '../domain/errors';
 import type { Check, PlanRequest, TestPlan } from '../domain/ports/project-runner';
 import type { Repo } from '../domain/ports/repo';
+import { NOTHING_TO_INSTALL } from './environment';
 import { JUNIT, systemToolchain } from './junit';
 import { TOOLCHAINS } from './list';
 import { isIn, pathsOf } from './repo-files';
-import type { Host, Project, Toolchain } from './toolchain';
+import type { Environment, Host, Project, Toolchain } from './toolchain';
 
 const LONGEST_NAME = 60;
 const ANY_RUNNER =
@@ -16,6 +17,19 @@ export function toolchainOf({ toolchain: name }: TestPlan): Toolchain {
   const toolchain = [...TOOLCHAINS, systemToolchain].find((one) => one.name === name);
   if (toolchain) return toolchain;
   throw new PermanentError(`This version has no toolchain named ${JSON.stringify(name)}.`);
+}
+
+/** With no plan there is no choice: every toolchain that the worker has, and no project's packages. */
+export async function plainEnvironment(host: Host): Promise<Environment> {
+  const sought = await Promise.allSettled(TOOLCHAINS.map(async (one) => one.programs?.(host)));
+  host.signal.throwIfAborted();
+  const found = sought.flatMap((each) => (each.status === 'fulfilled' ? (each.value ?? []) : []));
+  return {
+    mounts: found.flatMap(({ mounts }) => mounts),
+    env: Object.fromEntries(found.flatMap(({ env }) => Object.entries(env))),
+    hidden: [],
+    summary: NOTHING_TO_INSTALL,
+  };
 }
 
 /** Chooses the toolchain, makes sure that the worker has it, and asks it how the tests are run. */

@@ -1,3 +1,4 @@
+import type { KnownNames } from '../domain/ports/project-runner';
 import { goToolchain } from './go';
 import { javaToolchain } from './java';
 import { nodeToolchain } from './node';
@@ -13,3 +14,5 @@ export const TOOLCHAINS: Toolchain[] = [
   nodeToolchain,
   pythonToolchain,
 ];
+
+export const FILE_NAMES: KnownNames = TOOLCHAINS.map(({ fileNames }) => fileNames);

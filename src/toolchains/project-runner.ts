@@ -15,7 +15,7 @@ import { Cache } from './cache';
 import { planTests, toolchainOf } from './choose';
 import { Jail } from './jail';
 import { junitCommand } from './junit';
-import { TOOLCHAINS } from './list';
+import { FILE_NAMES, TOOLCHAINS } from './list';
 import { type RepoTestSettings, resolveSettings } from './settings';
 import { openShell } from './shell';
 import { runCheck, runTests } from './test-run';
@@ -71,6 +71,7 @@ export function createProjectRunner(
     toolchainOf(plan).conventions({ base, directory: plan.directory ?? '' }, plan);
 
   return {
+    fileNames: FILE_NAMES,
     plan: async (base, request) => planTests(await hostFor(), base, request),
     conventions,
 

@@ -2,6 +2,7 @@ import type { Logger } from '../domain/ports/logger';
 import type {
   Conventions,
   CoverageRequest,
+  FileNames,
   PlanRequest,
   TestPlan,
 } from '../domain/ports/project-runner';
@@ -52,6 +53,8 @@ export interface Environment {
   explain?(message: string): string;
 }
 
+export type Programs = Pick<Environment, 'mounts' | 'env'>;
+
 /** The folders are the host's. Code under test could write to them, so no link in them is followed. */
 export interface EndedRun {
   exit: JailExit;
@@ -71,12 +74,15 @@ export interface TestCommand {
 /** All that is particular to one language. To add one, write its folder and name it in `list.ts`. */
 export interface Toolchain {
   name: string;
+  fileNames: FileNames;
   /** Is this yours? The number of source files that it would answer for, or 0 with no such project. */
   claim(project: Project): Promise<number>;
   /** Whether a caller's `testCommand` starts one of its runners. */
   recognises(project: Project, command: string): Promise<boolean>;
   /** Its name and version on this worker. Throws a `PermanentError` that names the cure. */
   locate(host: Host): Promise<string>;
+  /** What the agent's shell needs to run it before there is a project, beyond `/usr/bin`. */
+  programs?(host: Host): Promise<Programs>;
   /**
    * How the tests are started, and the project's own checks. With a `testReport` it must refuse no
    * command: only its checks are used, and the plan's framework becomes `junit`.

@@ -4,6 +4,7 @@ import { loadRepoConfig } from '../../config';
 import type { Files } from '../../domain/ports/repo';
 import type { RepoEvidence } from '../../domain/repo/evidence';
 import type { RepoJob } from '../../domain/repo/job';
+import { projectFilesOf } from '../../domain/repo/file-names';
 import { folderOf, isDocument } from '../../domain/repo/paths';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../domain/sparc/artifacts';
 import {
@@ -42,13 +43,11 @@ export interface CheckFlags extends RetryableFlags {
   json?: boolean;
 }
 
-const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'go.mod', 'Cargo.toml', 'pom.xml'];
-
 /** Typed in `src/`, the command means the package around that. */
-function packageAround(base: Files, folder = ''): string | undefined {
+function packageAround(base: Files, manifests: string[], folder = ''): string | undefined {
   if (folder === '') return undefined;
-  const isPackage = MANIFESTS.some((name) => base.read(`${folder}/${name}`));
-  return isPackage ? folder : packageAround(base, folderOf(folder));
+  const isPackage = manifests.some((name) => base.read(`${folder}/${name}`));
+  return isPackage ? folder : packageAround(base, manifests, folderOf(folder));
 }
 
 /** Strikes the credentials of the base, and those that the patch brings. */
@@ -109,7 +108,8 @@ export async function runCheck(
   const stopper = new AbortController();
   const { signal } = stopper;
   const tools = createJudgeTools(repoTests);
-  const around = flags.repo === undefined ? packageAround(base, work.directory) : work.directory;
+  const manifests = projectFilesOf(tools.runner.fileNames);
+  const around = flags.repo === undefined ? packageAround(base, manifests, work.directory) : work.directory;
   const testing = {
     directory: (flags.directory ?? around)?.replace(/^\.(?:\/|$)|\/+$/g, '') || undefined,
     testCommand,

@@ -87,6 +87,23 @@ export interface CheckRun extends Check {
   durationMs: number;
 }
 
+/** What a toolchain can tell from a file's name alone, and so before a project has a plan. */
+export interface FileNames {
+  /** The endings of source files, by the language's name in `evidence.json`. */
+  languages: Record<string, RegExp>;
+  /** A folder that holds one of these is a project. */
+  projects: string[];
+  /** Other files that decide which packages are installed. Lock files need no mention. */
+  packages?: RegExp;
+  /** Files of tests that a caller may attach with no folder. */
+  tests?: RegExp;
+  /** Files that decide what a linter or a type checker accepts. */
+  checkSettings?: RegExp;
+}
+
+/** Of every toolchain. */
+export type KnownNames = readonly FileNames[];
+
 /** What a toolchain knows of a project's files without running them. Paths are from the root. */
 export interface Conventions {
   /** A test, or what tests rest on: helpers, fixtures, snapshots. */
@@ -124,6 +141,7 @@ export interface RunnerCall {
  * other error is worth a retry.
  */
 export interface ProjectRunner {
+  readonly fileNames: KnownNames;
   /** Refuses at once if the toolchain or the sandbox is missing. */
   plan(base: Repo, request: PlanRequest): Promise<TestPlan>;
   conventions(base: Repo, plan: TestPlan): Promise<Conventions>;

@@ -1,9 +1,6 @@
+import type { KnownNames } from '../ports/project-runner';
+import { isNamedAs, isSourceName } from './file-names';
 import { belongsToTests, folderOf, isTestFile, joinPath, nameOf, stemOf } from './paths';
-
-const SOURCE = /\.(?:[cm]?[jt]sx?|py|go|java|rs)$/;
-// Java's are the names that Surefire runs.
-const JAVA_OR_RUST_TEST =
-  /^(?:(?:Test[A-Z\d_]\w*|\w+Tests?|\w+TestCase)\.java|(?:test_\w+|\w+_tests?)\.rs)$/;
 
 /** An attached file's name as a path from the root. One that would lie outside keeps only its last part. */
 export function attachedPath(sent: string): string {
@@ -13,9 +10,9 @@ export function attachedPath(sent: string): string {
 }
 
 /** Whether a file that comes with a repository task is code of the caller's tests. */
-export function isAttachedTest(path: string): boolean {
-  if (isTestFile(path) || JAVA_OR_RUST_TEST.test(nameOf(path))) return true;
-  return path.includes('/') && SOURCE.test(path) && belongsToTests(path);
+export function isAttachedTest(known: KnownNames, path: string): boolean {
+  if (isTestFile(path) || isNamedAs(known, 'tests', path)) return true;
+  return path.includes('/') && isSourceName(known, path) && belongsToTests(path);
 }
 
 export interface Layout {

@@ -3,7 +3,7 @@ import { PermanentError } from '../../domain/errors';
 import { NO_CHANGE, type Change } from '../../domain/ports/repo';
 import type { RepoBase, RepoEvidence } from '../../domain/repo/evidence';
 import { someOf } from '../../domain/repo/report';
-import { mainLanguageOf } from '../../domain/repo/symbols';
+import { mainLanguageOf } from '../../domain/repo/file-names';
 import { PATCH_FILE } from '../../domain/sparc/artifacts';
 import { DEFAULT_MUTATION_SECONDS } from '../../domain/sparc/options';
 import { repoEvidenceOf, type EvidenceFacts } from '../evidence';
@@ -56,7 +56,7 @@ export async function checkPatch(
   const folder = testing.directory ? `${testing.directory}/` : '';
   const paths = base.with(whole).files.map(({ path }) => path);
   const facts = {
-    language: mainLanguageOf(paths.filter((path) => path.startsWith(folder))),
+    language: mainLanguageOf(runner.fileNames, paths.filter((path) => path.startsWith(folder))),
     model: independent?.model ?? 'none',
     repository: { digest: base.digest, snapshot: '', files: base.files.length, ...origin },
     patch: { file: PATCH_FILE, sha256: sha256(patch), files: [...whole.keys()].sort() },

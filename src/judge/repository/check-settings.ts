@@ -1,9 +1,8 @@
-import type { TestPlan } from '../../domain/ports/project-runner';
+import type { KnownNames, TestPlan } from '../../domain/ports/project-runner';
 import type { Workspace } from '../../domain/ports/repo';
+import { isNamedAs } from '../../domain/repo/file-names';
 import { joinPath, nameOf } from '../../domain/repo/paths';
 
-const SETTINGS_FILE =
-  /^(?:[jt]sconfig.*\.json|\.(?:eslint|prettier)(?:rc.*|ignore)|(?:eslint|prettier)\.config\..+|biome\.jsonc?|\.?(?:ruff|clippy|rustfmt)\.toml|\.?mypy\.ini|pyrightconfig\.json|\.flake8|\.golangci\..+|checkstyle.*\.xml)$/;
 const SHARED_FILE = /^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/;
 const TOOL_SECTION = /^\[+(?:tool\.)?(?:ruff|mypy|pyright|flake8|black|isort|ty)\b/;
 const RUN_SCRIPT = /\b(?:node|tsx|python3?|sh|bash) +([\w./-]+)/g;
@@ -19,6 +18,7 @@ const toolSections = (text = ''): string =>
 export async function checkSettingsIn(
   { base, change }: Workspace,
   plan: TestPlan,
+  known: KnownNames,
 ): Promise<string[]> {
   if (plan.checks.length === 0) return [];
   const { directory = '' } = plan;
@@ -35,7 +35,7 @@ export async function checkSettingsIn(
     const setsTool =
       SHARED_FILE.test(nameOf(path)) &&
       toolSections(await base.readText(path)) !== toolSections(await changed.readText(path));
-    if (setsTool || run.has(path) || SETTINGS_FILE.test(nameOf(path))) found.push(path);
+    if (setsTool || run.has(path) || isNamedAs(known, 'checkSettings', path)) found.push(path);
   }
   return found;
 }

@@ -6,7 +6,7 @@ import { isIn, nearest, pathsOf, upwards } from '../repo-files';
 import { asWord } from '../shell-words';
 import type { Project, Toolchain } from '../toolchain';
 import { goTestCommand, goTestsIn } from './command';
-import { findGo, installGo } from './environment';
+import { bareGo, findGo, installGo } from './environment';
 import { lockGo } from './lock';
 import {
   folderOf,
@@ -38,6 +38,12 @@ const conventions: Conventions = {
 
 export const goToolchain: Toolchain = {
   name: 'go',
+  fileNames: {
+    languages: { go: /\.go$/ },
+    projects: ['go.mod'],
+    packages: /^go\.(?:work|sum)$/,
+    checkSettings: /^\.golangci\../,
+  },
 
   claim({ base, directory }) {
     if (!nearest(base, directory, ROOTS)) return Promise.resolve(0);
@@ -49,6 +55,7 @@ export const goToolchain: Toolchain = {
   recognises: async ({ directory }, command) =>
     Promise.resolve(goTestsIn(directory, command).length > 0),
   locate: async (host) => (await findGo(host)).GOVERSION.replace(/^go/, 'Go '),
+  programs: async (host) => bareGo(await findGo(host)),
 
   async plan(project, { testCommand }) {
     const { base, directory } = project;

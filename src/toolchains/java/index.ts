@@ -6,12 +6,19 @@ import type { Project, Toolchain } from '../toolchain';
 import { mavenCallsIn, mavenTestCommand, runsTests } from './command';
 import { isJvmCode, isMavenFile, javaConventions, reactorOf } from './conventions';
 import { installMaven } from './install';
-import { findMaven } from './maven';
+import { findMaven, programEnv, programMounts } from './maven';
 
 const BINDS_CHECK = /<goal>\s*[\w-]*(?:check|cmp)[\w-]*\s*<|<phase>\s*verify\s*</;
 
 export const javaToolchain: Toolchain = {
   name: 'java',
+  fileNames: {
+    languages: { java: /\.java$/ },
+    projects: ['pom.xml'],
+    // The names that Surefire runs.
+    tests: /^(?:Test[A-Z\d_]\w*|\w+Tests?|\w+TestCase)\.java$/,
+    checkSettings: /^checkstyle.*\.xml$/,
+  },
 
   claim({ base, directory }) {
     if (!nearest(base, directory, ['pom.xml'])) return Promise.resolve(0);
@@ -26,6 +33,11 @@ export const javaToolchain: Toolchain = {
   async locate(host) {
     const { version, javaVersion } = await findMaven(host);
     return `Maven ${version} on Java ${javaVersion}`;
+  },
+
+  async programs(host) {
+    const maven = await findMaven(host);
+    return { mounts: programMounts(maven), env: programEnv(maven) };
   },
 
   async plan(project, { testCommand }) {

@@ -26,6 +26,7 @@ const NOT_CODE =
 /** For a project that no language's toolchain claims: the worker's system programs, as they are. */
 export const systemToolchain: Toolchain = {
   name: 'system',
+  fileNames: { languages: {}, projects: [] },
   claim: () => Promise.resolve(0),
   recognises: () => Promise.resolve(false),
   locate: () => Promise.resolve('system programs'),

@@ -5,6 +5,7 @@ import type { Toolchain } from '../toolchain';
 import { conventionsOf } from './conventions';
 import { inTestFolder, isTestByName, usesNodeTest } from './file-names';
 import { prepareNode } from './install/environment';
+import { OFFLINE, workersTools } from './install/managers';
 import { updateLock } from './install/update-lock';
 import { findChecks } from './run/checks';
 import { detectCommand, scriptsUnder } from './run/detect';
@@ -13,6 +14,13 @@ import { readSteps, refusal } from './run/steps';
 
 export const nodeToolchain: Toolchain = {
   name: 'node',
+  fileNames: {
+    languages: { typescript: /\.[cm]?tsx?$/, javascript: /\.[cm]?jsx?$/ },
+    projects: ['package.json'],
+    packages: /^pnpm-workspace\.yaml$/,
+    checkSettings:
+      /^(?:[jt]sconfig.*\.json|\.(?:eslint|prettier)(?:rc.*|ignore)|(?:eslint|prettier)\.config\..+|biome\.jsonc?)$/,
+  },
 
   async claim(project) {
     const scripts = scriptsUnder(project);
@@ -39,6 +47,8 @@ export const nodeToolchain: Toolchain = {
   },
 
   locate: () => Promise.resolve(`Node ${process.versions.node}`),
+
+  programs: ({ settings }) => Promise.resolve({ mounts: workersTools(settings), env: OFFLINE }),
 
   async plan(project, request) {
     const command = request.testCommand ?? (await detectCommand(project));

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
+import { sameInside } from '../jail';
 import { isIn, nearest, pathsOf, someFile } from '../repo-files';
 import type { Project, Toolchain } from '../toolchain';
 import { checksOf } from './checks';
 import { frameworkOf, stepsOf } from './command';
 import { conventions, PROJECT_FILES } from './conventions';
 import { install } from './environment';
-import { findInterpreter } from './interpreter';
+import { findInterpreter, virtualEnvironment } from './interpreter';
 import { lock } from './lock';
 import { testCommand, withCompiledCode } from './test-command';
 
@@ -38,6 +39,12 @@ async function usualCommand(project: Project): Promise<string> {
 
 export const pythonToolchain: Toolchain = {
   name: 'python',
+  fileNames: {
+    languages: { python: /\.py$/ },
+    projects: ['pyproject.toml', 'setup.py'],
+    packages: /^(?:setup\.cfg|.*requirements.*\.txt|Pipfile)$/,
+    checkSettings: /^(?:\.?ruff\.toml|\.?mypy\.ini|pyrightconfig\.json|\.flake8)$/,
+  },
 
   claim: (project) => {
     const paths = ownFiles(project);
@@ -53,6 +60,13 @@ export const pythonToolchain: Toolchain = {
   async locate(host) {
     const { version, pytestVersion } = await findInterpreter(host);
     return `Python ${version}${pytestVersion || host.settings.install ? '' : ' (no pytest)'}`;
+  },
+
+  async programs(host) {
+    const python = await findInterpreter(host);
+    const { packages } = python;
+    const mounts = [...virtualEnvironment(python, packages), ...packages.map(sameInside)];
+    return { mounts, env: {} };
   },
 
   async plan(project, request) {

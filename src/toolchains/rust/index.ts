@@ -50,6 +50,12 @@ async function checksOf({ base, directory }: Project, flags: string): Promise<Ch
 
 export const rustToolchain: Toolchain = {
   name: 'rust',
+  fileNames: {
+    languages: { rust: /\.rs$/ },
+    projects: ['Cargo.toml'],
+    tests: /^(?:test_\w+|\w+_tests?)\.rs$/,
+    checkSettings: /^\.?(?:clippy|rustfmt)\.toml$/,
+  },
 
   claim({ base, directory }) {
     const sources = pathsOf(base).filter((path) => isIn(directory, path) && path.endsWith('.rs'));
@@ -59,6 +65,11 @@ export const rustToolchain: Toolchain = {
   recognises: ({ directory }, command) => Promise.resolve(stepsOf(directory, command).length > 0),
 
   locate: async (host) => `Rust ${(await defaultRust(host)).version.replace(/ .*/, '')}`,
+
+  programs: async (host) => ({
+    mounts: (await defaultRust(host)).mounts,
+    env: { CARGO_NET_OFFLINE: 'true', CARGO_TARGET_DIR: '/tmp/target' },
+  }),
 
   async plan(project, { testCommand, testReport }) {
     const { base, directory } = project;

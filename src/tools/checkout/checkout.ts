@@ -15,7 +15,7 @@ import { Packages, type Project, unlessPermanent } from './packages';
 
 export interface CheckoutParts {
   /** With no guard on its output: the tools strike secrets themselves. */
-  runner: Shells & Pick<ProjectRunner, 'plan' | 'lock'>;
+  runner: Shells & Pick<ProjectRunner, 'plan' | 'lock' | 'fileNames'>;
   secrets: Secrets;
   settings: FileSettings;
 }

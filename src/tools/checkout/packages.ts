@@ -1,15 +1,13 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { PermanentError } from '../../domain/errors';
-import type { ProjectRunner, RunnerCall, TestPlan } from '../../domain/ports/project-runner';
+import type { KnownNames, ProjectRunner, RunnerCall, TestPlan } from '../../domain/ports/project-runner';
 import { type Change, NO_CHANGE, type Repo } from '../../domain/ports/repo';
 import type { Shell } from '../../domain/ports/shell';
 import type { ToolWorkspace } from '../../domain/ports/tools';
+import { decidesPackages } from '../../domain/repo/file-names';
 
 export type Project = Pick<ToolWorkspace, 'base' | 'plan' | 'testing'>;
-
-const MANIFEST =
-  /(?:^|\/)(?:package\.json|pnpm-workspace\.yaml|pyproject\.toml|setup\.(?:py|cfg)|[^/]*requirements[^/]*\.txt|Pipfile|go\.(?:mod|work|sum)|Cargo\.toml|pom\.xml|[^/]*[.-]lock(?:\.json|\.yaml)?)$/;
 
 /** Gives a shell the toolchain and the packages that a checkout's files call for. */
 export class Packages {
@@ -18,7 +16,7 @@ export class Packages {
   private mayBeStale = true;
 
   constructor(
-    private readonly runner: Pick<ProjectRunner, 'plan' | 'lock'>,
+    private readonly runner: Pick<ProjectRunner, 'plan' | 'lock' | 'fileNames'>,
     private readonly shell: Shell,
     /** The base without its credential files, which a toolchain's caches must not hold either. */
     private readonly visible: Repo,
@@ -39,14 +37,14 @@ export class Packages {
   isStale(project: Project, change: Change): boolean {
     const isDue = this.mayBeStale || !project.plan;
     this.mayBeStale = false;
-    return isDue && this.equippedFor !== keyOf(project, change);
+    return isDue && this.equippedFor !== keyOf(this.runner.fileNames, project, change);
   }
 
   /** Settles for the base's packages, then for none. Says why, if it had to. */
   async equip(project: Project, change: Change, call: RunnerCall): Promise<string | undefined> {
     const plan = await this.planOf(project, change).catch(unlessPermanent);
     let problem: string | undefined;
-    this.equippedFor = keyOf(project, change);
+    this.equippedFor = keyOf(this.runner.fileNames, project, change);
     if (typeof plan === 'object') {
       for (const files of new Set([change, project.plan && change.size > 0 ? NO_CHANGE : change])) {
         try {
@@ -70,7 +68,7 @@ export class Packages {
     const plan = await this.planOf(project, change);
     const locked = await this.runner.lock({ base: project.base, change }, plan, call);
     const summary = await this.equipWith(project, locked, plan, call);
-    this.equippedFor = keyOf(project, locked);
+    this.equippedFor = keyOf(this.runner.fileNames, project, locked);
     return { locked, summary };
   }
 
@@ -101,11 +99,11 @@ export function unlessPermanent(error: unknown): string {
 }
 
 /** With no plan, the first file of a language can decide the toolchain too. */
-function keyOf({ plan }: Project, change: Change): string {
+function keyOf(known: KnownNames, { plan }: Project, change: Change): string {
   const paths = [...change.keys()].sort();
   const kinds = [...new Set(paths.map((path) => posix.extname(path)))].sort();
   const hash = createHash('sha256').update(JSON.stringify(plan ?? kinds));
-  for (const path of paths.filter((each) => MANIFEST.test(each))) {
+  for (const path of paths.filter((each) => decidesPackages(known, each))) {
     hash.update(`\0${path}\0`).update(change.get(path)?.bytes ?? '');
   }
   return hash.digest('hex');

@@ -1,4 +1,5 @@
 import { attachedPath, isAttachedTest, placeOfTest } from '../../../src/domain/repo/caller-tests';
+import { FILE_NAMES } from '../../../src/toolchains/list';
 
 test.each([
   ['./a/tests/test_x.py', 'a/tests/test_x.py'],
@@ -15,7 +16,7 @@ test.each([
 test('tests of every toolchain are told from files that are only to be read', () => {
   const tests = ['a.spec.tsx', 'a_test.go', 'ATest.java', 'a_test.rs', 'tests/a.rs', 'test/app.js'];
   const others = ['Testimony.java', 'Contest.java', 'a.rs', 'src/a.go', 'spec/api.yaml'];
-  expect([...tests, ...others].filter(isAttachedTest)).toEqual(tests);
+  expect([...tests, ...others].filter((it) => isAttachedTest(FILE_NAMES, it))).toEqual(tests);
 });
 
 test.each([

@@ -12,7 +12,7 @@ import { readManifest, scriptVariables } from '../manifest';
 import { findPackages } from '../packages';
 import { plannedSteps, type Step, testFolderOf } from '../run/steps';
 import { explainer, withPackages } from './layout';
-import { chooseManager, findNpm, workersTools } from './managers';
+import { chooseManager, findNpm, OFFLINE, workersTools } from './managers';
 
 /** The folders of programs that a script in `folder` finds first. */
 export const programFolders = (folder: string): string[] =>
@@ -29,8 +29,7 @@ export async function prepareNode(setup: Setup): Promise<Environment> {
     env: {
       ...scriptVariables((await readManifest(tested, home)) ?? {}, posix.join(INSIDE.repo, home)),
       PATH: [...programFolders(folder), SYSTEM_PATH].join(':'),
-      npm_config_offline: 'true',
-      npm_config_update_notifier: 'false',
+      ...OFFLINE,
     },
     hidden: [process.execPath, ...(npm ? [npm] : [])],
     summary: NOTHING_TO_INSTALL,

@@ -27,6 +27,8 @@ export interface Manager {
 export const NPM_FLAGS =
   '--ignore-scripts --no-audit --no-fund --no-update-notifier --loglevel=error';
 
+export const OFFLINE = { npm_config_offline: 'true', npm_config_update_notifier: 'false' };
+
 const LOCK_FILES = [
   ['pnpm', 'pnpm-lock.yaml'],
   ['npm', 'npm-shrinkwrap.json'],
