@@ -52,6 +52,9 @@ const PACKAGES = {
   workflows: ['@temporalio/workflow', '@temporalio/common'],
 };
 
+// A2A's parameters are checked with class-validator. Behind that edge, schemas are zod's.
+const ONLY_IN = { 'class-validator': 'src/a2a' };
+
 function layerOf(path) {
   const [top, next] = relative(import.meta.dirname, path).split(sep);
   if (top !== 'src') return top;
@@ -72,7 +75,7 @@ const importsRunOneWay = {
       const isActivityType =
         own === 'workflows' && layer === 'activities' && node.importKind === 'type';
       const allowed = isPackage
-        ? (PACKAGES[folder]?.includes(target) ?? true)
+        ? (PACKAGES[folder]?.includes(target) ?? (ONLY_IN[target] ?? folder) === folder)
         : layer === own || isActivityType || LAYERS[folder].includes(layer);
       if (!allowed) context.report({ node, message: `${folder} may not import ${layer}.` });
     };

@@ -18,6 +18,8 @@ test('the linter refuses an import that runs the wrong way', () => {
     ['src/a2a/a.ts', "import '../http';", 'src/a2a may not import http.'],
     ['src/model/a.ts', "export * from '../store';", 'src/model may not import store.'],
     ['src/jsonrpc/a.ts', "import 'node:fs';", 'src/jsonrpc may not import node:fs.'],
+    ['src/a2a/a.ts', "import 'class-validator';", null],
+    ['src/mcp/a.ts', "import 'class-validator';", 'src/mcp may not import class-validator.'],
     ['workflows/a.ts', "import type { A } from '../activities';", null],
     [
       'workflows/a.ts',
