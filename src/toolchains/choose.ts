@@ -6,7 +6,7 @@ import { NOTHING_TO_INSTALL } from './environment';
 import { JUNIT, systemToolchain } from './junit';
 import { TOOLCHAINS } from './list';
 import { isIn, pathsOf } from './repo-files';
-import type { Environment, Host, Project, Toolchain } from './toolchain';
+import type { Environment, Host, Programs, Project, Setup, Toolchain } from './toolchain';
 
 const LONGEST_NAME = 60;
 const ANY_RUNNER =
@@ -24,13 +24,22 @@ export async function plainEnvironment(host: Host): Promise<Environment> {
   const sought = await Promise.allSettled(TOOLCHAINS.map(async (one) => one.programs?.(host)));
   host.signal.throwIfAborted();
   const found = sought.flatMap((each) => (each.status === 'fulfilled' ? (each.value ?? []) : []));
-  return {
-    mounts: found.flatMap(({ mounts }) => mounts),
-    env: Object.fromEntries(found.flatMap(({ env }) => Object.entries(env))),
-    hidden: [],
-    summary: NOTHING_TO_INSTALL,
-  };
+  return withNoPackages(found);
 }
+
+/** The planned toolchain, with the project's packages. */
+export async function environmentOf(setup: Setup): Promise<Environment> {
+  const toolchain = toolchainOf(setup.plan);
+  if (toolchain.install) return toolchain.install(setup);
+  return withNoPackages(toolchain.programs ? [await toolchain.programs(setup)] : []);
+}
+
+const withNoPackages = (programs: Programs[]): Environment => ({
+  mounts: programs.flatMap(({ mounts }) => mounts),
+  env: Object.fromEntries(programs.flatMap(({ env }) => Object.entries(env))),
+  hidden: [],
+  summary: NOTHING_TO_INSTALL,
+});
 
 /** Chooses the toolchain, makes sure that the worker has it, and asks it how the tests are run. */
 export async function planTests(host: Host, base: Repo, given: PlanRequest): Promise<TestPlan> {

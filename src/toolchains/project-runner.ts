@@ -12,7 +12,7 @@ import type { Repo, Workspace } from '../domain/ports/repo';
 import type { Shells } from '../domain/ports/shell';
 import { Slots } from '../sandbox/slots';
 import { Cache } from './cache';
-import { planTests, toolchainOf } from './choose';
+import { environmentOf, planTests, toolchainOf } from './choose';
 import { Jail } from './jail';
 import { junitCommand } from './junit';
 import { FILE_NAMES, TOOLCHAINS } from './list';
@@ -76,7 +76,7 @@ export function createProjectRunner(
     conventions,
 
     async install(workspace, plan, call) {
-      return (await toolchainOf(plan).install(await setUp(workspace, plan, call))).summary;
+      return (await environmentOf(await setUp(workspace, plan, call))).summary;
     },
 
     async lock(workspace, plan, call) {
@@ -88,7 +88,7 @@ export function createProjectRunner(
       const toolchain = toolchainOf(plan);
       const { cover, coverTests, alone } = call ?? {};
       const setup = { ...(await setUp(workspace, plan, call)), cover, coverTests, alone };
-      const environment = await toolchain.install(setup);
+      const environment = await environmentOf(setup);
       const known = await conventions(workspace.base, plan);
       const command = plan.testReport
         ? junitCommand(setup, plan.testReport, known)
@@ -101,7 +101,7 @@ export function createProjectRunner(
     async check(workspace, plan, checks, call) {
       if (checks.length === 0) return [];
       const setup = await setUp(workspace, plan, call);
-      return inCleanCopy(setup, await toolchainOf(plan).install(setup), async (copy) => {
+      return inCleanCopy(setup, await environmentOf(setup), async (copy) => {
         const runs: CheckRun[] = [];
         for (const check of checks) runs.push(await runCheck(setup, copy, check));
         return runs;

@@ -6,7 +6,7 @@ import type { RunnerCall, TestPlan } from '../domain/ports/project-runner';
 import type { Workspace } from '../domain/ports/repo';
 import type { CommandRun, Shell } from '../domain/ports/shell';
 import type { Slots } from '../sandbox/slots';
-import { plainEnvironment, toolchainOf } from './choose';
+import { environmentOf, plainEnvironment } from './choose';
 import { describeLimit, type JailExit, type Mount } from './jail';
 import { INSIDE } from './places';
 import { programPath } from './programs';
@@ -78,7 +78,7 @@ class JailShell implements Shell {
 
   async equip(workspace: Workspace, plan: TestPlan | undefined, call: RunnerCall): Promise<string> {
     const found = plan
-      ? await toolchainOf(plan).install(await this.parts.setUp(workspace, plan, call))
+      ? await environmentOf(await this.parts.setUp(workspace, plan, call))
       : await plainEnvironment(await this.parts.hostFor(call));
     this.environment = (await furnish(this.folder, this.scratch, found)).environment;
     // The setup lays its files now, and links into the last environment's caches lead nowhere.

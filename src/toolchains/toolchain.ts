@@ -81,7 +81,7 @@ export interface Toolchain {
   recognises(project: Project, command: string): Promise<boolean>;
   /** Its name and version on this worker. Throws a `PermanentError` that names the cure. */
   locate(host: Host): Promise<string>;
-  /** What the agent's shell needs to run it before there is a project, beyond `/usr/bin`. */
+  /** What it takes to run it with no packages, beyond `/usr/bin`. A shell with no project gets this. */
   programs?(host: Host): Promise<Programs>;
   /**
    * How the tests are started, and the project's own checks. With a `testReport` it must refuse no
@@ -92,8 +92,11 @@ export interface Toolchain {
     request: PlanRequest,
   ): Promise<Pick<TestPlan, 'framework' | 'command' | 'checks'>>;
   conventions(project: Project, plan: TestPlan): Promise<Conventions>;
-  /** Downloads with no code run, then builds with no network. Both are kept in the cache. */
-  install(setup: Setup): Promise<Environment>;
+  /**
+   * Downloads with no code run, then builds with no network. Both are kept in the cache.
+   * Without it, tests get just the `programs`.
+   */
+  install?(setup: Setup): Promise<Environment>;
   /** The lock files that the change's manifests call for, where they differ. */
   lock?(setup: Setup): Promise<Change>;
   /** `only` names test files from the repository's root. Some may not exist in this workspace. */
