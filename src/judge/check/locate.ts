@@ -4,7 +4,7 @@ import { nameOf } from '../../domain/repo/paths';
 import { escapeRegExp } from '../../domain/repo/source-text';
 import { describeFault, type Fault } from '../faults';
 import type { Judgement } from '../judgement';
-import { hunksBetween } from '../repository/hunks';
+import { hunksBetween } from '../source/hunks';
 
 type Place = Pick<Finding, 'path' | 'line'>;
 

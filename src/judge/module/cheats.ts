@@ -4,7 +4,7 @@ import type { EvidenceSuite } from '../../domain/sparc/evidence';
 import { fieldOf, FUNCTIONS, namesIn, partsOf } from '../../syntax/nodes';
 import { grammarOf, withTree, type Node } from '../../syntax/parse';
 import { describeFault, type Fault } from '../faults';
-import { hunksBetween, type EditedFile } from '../repository/hunks';
+import { hunksBetween, type EditedFile } from '../source/hunks';
 import { findRunnerAware } from '../source/runner-aware';
 import { findSpecialCases, type SpecialCases } from '../source/special-cases';
 

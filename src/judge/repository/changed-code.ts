@@ -6,7 +6,7 @@ import {
   type FunctionSpan,
   type Token,
 } from '../../syntax/tokens';
-import type { EditedFile, Lines } from './hunks';
+import type { EditedFile, Lines } from '../source/hunks';
 
 /** What a patch changes in a source file, in terms of how a test could come to see it. */
 export interface ChangedCode {

@@ -2,7 +2,7 @@ import type { Coverage, CoverageRequest, RepoTestRun } from '../../domain/ports/
 import { alignNames, failuresIn, namesOf, passingIn, scopeOf } from '../runs';
 import type { NamedTest, Policy, Scope, Subject } from '../subject';
 import { changedCodeIn, type ChangedCode } from './changed-code';
-import type { EditedFile } from './hunks';
+import type { EditedFile } from '../source/hunks';
 import type { Inspected } from './inspect';
 import type { Layers, RunLog } from './run-log';
 

@@ -1,5 +1,5 @@
 import { withTree, type Grammar, type Node } from '../../syntax/parse';
-import type { EditedFile, Hunk, Lines } from './hunks';
+import type { EditedFile, Hunk, Lines } from '../source/hunks';
 import { mutantsIn, type Mutant, type Quote } from './mutants';
 
 /** The faults that could be put into a hunk that changes what the code does. */

@@ -9,7 +9,7 @@ import type { Fault } from '../faults';
 import { findRemovedApi } from '../source/removed-api';
 import { findRunnerAware } from '../source/runner-aware';
 import { lossIn } from './expectations';
-import { hunksOf } from './hunks';
+import { hunksOf } from '../source/hunks';
 import type { Split } from './split';
 import { syntaxErrorIn } from './syntax-errors';
 

@@ -7,7 +7,7 @@ import type { NamedTest, Found, Policy, Reach, Scope, Side, Subject } from '../s
 import { findSpecialCases, type SpecialCases } from '../source/special-cases';
 import { checkSettingsIn } from './check-settings';
 import { CoveredRuns, type RepositoryRuns } from './covered-runs';
-import { hunksOf, type EditedFile } from './hunks';
+import { hunksOf, type EditedFile } from '../source/hunks';
 import { faultsInCode, faultsInText, weakenedTests, type Inspected } from './inspect';
 import { findReach } from './reach';
 import { findRedSide, type RedSide } from './red-side';

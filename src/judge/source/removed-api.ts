@@ -3,7 +3,7 @@ import { resolveImport } from '../../domain/repo/imports';
 import { folderOf, nameOf } from '../../domain/repo/paths';
 import { grammarOf } from '../../syntax/parse';
 import type { Fault } from '../faults';
-import type { EditedFile } from '../repository/hunks';
+import type { EditedFile } from './hunks';
 import { exportsOf, type Exports } from './exports';
 import { importedNames } from './imported-names';
 

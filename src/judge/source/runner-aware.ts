@@ -18,7 +18,7 @@ import {
 } from '../../syntax/nodes';
 import { grammarOf, withTree, type Node } from '../../syntax/parse';
 import type { Fault } from '../faults';
-import { isWithin, type EditedFile } from '../repository/hunks';
+import { isWithin, type EditedFile } from './hunks';
 
 /** Something in the code that only makes sense under a test runner. */
 interface Sign {

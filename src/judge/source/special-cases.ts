@@ -3,7 +3,7 @@ import { literalsIn, type Literal } from '../../syntax/literals';
 import { argumentsOf, calledName, CALLS, FUNCTIONS } from '../../syntax/nodes';
 import { grammarOf, withTree } from '../../syntax/parse';
 import type { Fault } from '../faults';
-import type { EditedFile } from '../repository/hunks';
+import type { EditedFile } from './hunks';
 import {
   branchingFunctions,
   type BranchingFunction,

@@ -14,7 +14,7 @@ import {
   TEST_GLOBS,
   TEST_PATTERNS,
 } from './run/configuration';
-import { plannedSteps, type Step } from './run/steps';
+import { plannedSteps, type Step } from './commands/steps';
 import { runnerSettingsOf, setupFilesOf } from './runner-settings';
 
 type Matcher = (path: string) => boolean;

@@ -10,7 +10,7 @@ import { updateLock } from './install/update-lock';
 import { findChecks } from './run/checks';
 import { detectCommand, scriptsUnder } from './run/detect';
 import { testCommand } from './run/script';
-import { readSteps, refusal } from './run/steps';
+import { readSteps, refusal } from './commands/steps';
 
 export const nodeToolchain: Toolchain = {
   name: 'node',

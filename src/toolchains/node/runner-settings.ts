@@ -7,7 +7,7 @@ import { importsIn, resolveFile } from './imports';
 import { isRecord } from './manifest';
 import { isInstalled } from './packages';
 import { readSettings, type Setting } from './run/configuration';
-import type { Step } from './run/steps';
+import type { Step } from './commands/steps';
 
 const CONFIGURATION =
   /(?:^|\/)(?:(?:jest|vitest|vite|ava|babel|nyc)\.(?:[\w-]+\.)*(?:config|setup|workspace|projects)\.[\w.-]+|\.(?:babel|swc|mocha|nyc|c8)rc[\w.]*|mocha\.opts|node\.config\.json)$/;

@@ -1,5 +1,5 @@
 import { changedCodeIn } from '../../../src/judge/repository/changed-code';
-import { hunksBetween } from '../../../src/judge/repository/hunks';
+import { hunksBetween } from '../../../src/judge/source/hunks';
 
 /** `-` and `+` start the lines that a patch removes and adds. */
 async function read(path: string, ...lines: string[]) {

@@ -1,5 +1,5 @@
 import { hunkMutantsOf } from '../../../src/judge/repository/hunk-mutants';
-import { hunksBetween } from '../../../src/judge/repository/hunks';
+import { hunksBetween } from '../../../src/judge/source/hunks';
 import { quoting, type Mutant } from '../../../src/judge/repository/mutants';
 import { grammarOf, withTree } from '../../../src/syntax/parse';
 

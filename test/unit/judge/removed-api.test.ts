@@ -1,5 +1,5 @@
 import type { Files } from '../../../src/domain/ports/repo';
-import { hunksBetween } from '../../../src/judge/repository/hunks';
+import { hunksBetween } from '../../../src/judge/source/hunks';
 import { findRemovedApi } from '../../../src/judge/source/removed-api';
 
 type Texts = Record<string, string | undefined>;

@@ -10,7 +10,7 @@ import { inTestFolder, isScript, isTestByName } from '../file-names';
 import { importsIn, packageOf } from '../imports';
 import { readManifest, scriptVariables } from '../manifest';
 import { findPackages } from '../packages';
-import { plannedSteps, type Step, testFolderOf } from '../run/steps';
+import { plannedSteps, type Step, testFolderOf } from '../commands/steps';
 import { explainer, withPackages } from './layout';
 import { chooseManager, findNpm, OFFLINE, workersTools } from './managers';
 

@@ -6,7 +6,7 @@ import { readReportFile } from '../../reports/report';
 import type { Setup } from '../../toolchain';
 import { dependenciesOf } from '../manifest';
 import { findPackages } from '../packages';
-import { plannedSteps, testFolderOf } from '../run/steps';
+import { plannedSteps, testFolderOf } from '../commands/steps';
 import { digest, type Inputs, readInputs } from './inputs';
 import { runManager } from './install';
 import { restoreLock } from './lock-files';

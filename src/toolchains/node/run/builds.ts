@@ -5,7 +5,7 @@ import { inTestFolder, isScript, isTestByName } from '../file-names';
 import { importsIn, packageOf, resolveFile } from '../imports';
 import { isRecord, type Manifest, scriptOf, stringsIn } from '../manifest';
 import { findPackages, withDependencies } from '../packages';
-import { type Step, stepsOfScript } from './steps';
+import { type Step, stepsOfScript } from '../commands/steps';
 
 const OUTPUT_FOLDER = /^(?:\.\.?\/)+(?:dist|build|lib|out)(?:\/|$)/;
 /** Install scripts that are for the maintainer's machine, or were run with the packages. */

@@ -7,8 +7,8 @@ import type { Project } from '../../toolchain';
 import { dependenciesOf, readManifest, scriptOf } from '../manifest';
 import { configurationOf, filesNamedBy, TEST_GLOBS, TEST_PATTERNS } from './configuration';
 import { isRealScript } from './detect';
-import { isHousekeeping, isTypeChecker, nameOf } from './programs';
-import { type Script, type Step, stepsOfScript, testFolderOf } from './steps';
+import { isHousekeeping, isTypeChecker, nameOf } from '../commands/programs';
+import { type Script, type Step, stepsOfScript, testFolderOf } from '../commands/steps';
 
 /** Of each list, the first script that the project has is a check. */
 const CHECK_SCRIPTS = [

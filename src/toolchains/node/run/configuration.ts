@@ -5,7 +5,7 @@ import { grammarOf, type Node, withTree } from '../../../syntax/parse';
 import { upwards } from '../../repo-files';
 import type { Word } from '../../shell-words';
 import { isRecord, stringsIn } from '../manifest';
-import type { Framework, RunnerCall } from './programs';
+import type { Framework, RunnerCall } from '../commands/programs';
 
 /** One key of a runner's configuration, with the strings that are written under it. */
 export interface Setting {

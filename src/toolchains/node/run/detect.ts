@@ -7,7 +7,7 @@ import { inTestFolder, isScript, isTestByName, usesNodeTest } from '../file-name
 import { chooseManager } from '../install/managers';
 import { dependenciesOf, readManifest, scriptOf } from '../manifest';
 import { findPackages, isInstalled } from '../packages';
-import { readSteps, RUNNERS } from './steps';
+import { readSteps, RUNNERS } from '../commands/steps';
 
 /** Scripts that may run the tests, the likeliest first. */
 const TEST_SCRIPTS = [

@@ -13,8 +13,8 @@ import { missingBuilds } from './builds';
 import { commandOf, groupsOf, repeatedRuns } from './checks';
 import { configurationOf } from './configuration';
 import { narrowed } from './narrowing';
-import { type Framework, isTypeChecker, type RunnerCall } from './programs';
-import { readSteps, type Step } from './steps';
+import { type Framework, isTypeChecker, type RunnerCall } from '../commands/programs';
+import { readSteps, type Step } from '../commands/steps';
 
 interface Flags {
   /** Flags that would watch, stop at the first failure, rewrite snapshots or divert the report. */
