@@ -3,7 +3,7 @@ import type { Logger } from '../src/domain/ports/logger';
 import type { Model } from '../src/domain/ports/model';
 import type { ProjectRunner } from '../src/domain/ports/project-runner';
 import type { Snapshots } from '../src/domain/ports/repo';
-import type { RepoAuthor } from '../src/domain/ports/repo-author';
+import type { RepoWriter } from '../src/domain/ports/repo-author';
 import type { Sandbox } from '../src/domain/ports/sandbox';
 import type { Secrets } from '../src/domain/ports/secrets';
 import type { Store } from '../src/domain/ports/store';
@@ -16,7 +16,7 @@ export interface SparcDependencies {
   tools: Tools;
   sandbox: Sandbox;
   snapshots: Snapshots;
-  repoAuthor: RepoAuthor;
+  repoAuthor: RepoWriter;
   projectRunner: ProjectRunner;
   secrets: Secrets;
   logger: Logger;

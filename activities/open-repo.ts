@@ -1,10 +1,10 @@
 import type { PlanRequest, TestPlan } from '../src/domain/ports/project-runner';
 import { NO_CHANGE, type Change, type Repo } from '../src/domain/ports/repo';
 import type { Targets } from '../src/domain/repo/evidence';
-import type { RepoJob } from '../src/domain/repo/job';
+import type { JobKind } from '../src/domain/repo/job';
 import { DEFAULT_MUTATION_SECONDS } from '../src/domain/sparc/options';
 import { scaffolded } from '../src/judge/repository/new-project';
-import type { Project, RunCache } from '../src/judge/repository/run-log';
+import type { JudgedProject, RunCache } from '../src/judge/repository/run-log';
 import { RepositorySubject } from '../src/judge/repository/subject';
 import type { Policy } from '../src/judge/subject';
 import type { SparcDependencies } from './dependencies';
@@ -17,7 +17,7 @@ export interface ProjectRef extends Pick<
   'existingTests' | 'callerTests' | 'mutationSeconds'
 > {
   snapshot: string;
-  job: RepoJob;
+  job: JobKind;
   /** Absent until the base has run, and in a task that runs nothing. */
   plan?: TestPlan;
   /** In place of a plan, for a project that starts from nothing: each change brings its own. */
@@ -72,7 +72,7 @@ export async function projectOf(
   deps: SparcDependencies,
   repo: OpenRepo,
   plan: TestPlan | undefined,
-): Promise<Project> {
+): Promise<JudgedProject> {
   if (!plan) throw new Error('the base has not been run.');
   return { ...(await unplannedProjectOf(deps, repo)), plan };
 }
@@ -80,7 +80,7 @@ export async function projectOf(
 export async function unplannedProjectOf(
   deps: SparcDependencies,
   { files, base, signal }: OpenRepo,
-): Promise<Omit<Project, 'plan'>> {
+): Promise<Omit<JudgedProject, 'plan'>> {
   const secrets = await deps.secrets.of(base);
   return {
     base,

@@ -3,7 +3,7 @@ import { REMARKS, SYSTEM, TRIAGE } from '../../src/domain/agent/prompts';
 import { PermanentError, refusalOf } from '../../src/domain/errors';
 import type { Brief } from '../../src/domain/ports/author';
 import type { ModelStep, ModelUsage } from '../../src/domain/ports/model';
-import { REPO_JOBS, type RepoJob } from '../../src/domain/repo/job';
+import { REPO_JOBS, type JobKind } from '../../src/domain/repo/job';
 import { clip } from '../../src/domain/repo/source-text';
 import { conventionsOf } from '../../src/domain/repo/survey';
 import type { Engine } from '../../src/domain/sparc/options';
@@ -30,7 +30,7 @@ export interface AgentSetupActivities {
   /** `needsSandbox` is false for a task that `steps` could do with nothing run. */
   chooseEngine(asked: Engine, needsSandbox: boolean): OnMainQueue<'agent' | 'steps'>;
   /** Sees the request alone, so that the model has no motive to pick the easier job. */
-  triage(ref: ProjectRef, request: TextRef): OnModelQueue<{ job?: RepoJob; usage: ModelUsage }>;
+  triage(ref: ProjectRef, request: TextRef): OnModelQueue<{ job?: JobKind; usage: ModelUsage }>;
   /** Gives the head of a new conversation. */
   openConversation(ref: ProjectRef, opening: Opening): OnMainQueue<string>;
   /** What the caller has sent, as one stored text for the model. */
@@ -100,7 +100,7 @@ export function createAgentSetupActivities(
         const exchange = exchangeOf(call, reply);
         await recordExchange(files, 'triage', exchange);
         const words: string[] = reply.text.toLowerCase().match(/[a-z]+(?:-[a-z]+)?/g) ?? [];
-        const job = words.find((word): word is RepoJob => REPO_JOBS.some((name) => name === word));
+        const job = words.find((word): word is JobKind => REPO_JOBS.some((name) => name === word));
         return { job, usage: exchange.usage };
       }),
 

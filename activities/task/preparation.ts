@@ -93,7 +93,9 @@ export function createPreparationActivities(deps: SparcDependencies): Preparatio
         const request = await files.read(message.textHash);
         const archive = await archiveIn(files, message);
         const others = message.files.filter((file) => file !== archive?.file);
-        const callerTests = others.filter(({ name }) => isAttachedTest(fileNames, attachedPath(name)));
+        const callerTests = others.filter(({ name }) =>
+          isAttachedTest(fileNames, attachedPath(name)),
+        );
         const intake = { message, request, options, archive: archive?.bytes, callerTests };
         const repository = await findRepository(deps, files, intake, signal);
         const changesRepository = !!repository && options.deliverable === 'code';

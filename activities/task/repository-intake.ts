@@ -2,7 +2,7 @@ import { PermanentError } from '../../src/domain/errors';
 import type { PlanRequest } from '../../src/domain/ports/project-runner';
 import { NO_CHANGE, type Repo, type RepoFile } from '../../src/domain/ports/repo';
 import { isRepoEvidence, type RepoBase } from '../../src/domain/repo/evidence';
-import { isRepositoryArchive, jobOfRequest, type RepoJob } from '../../src/domain/repo/job';
+import { isRepositoryArchive, jobOfRequest, type JobKind } from '../../src/domain/repo/job';
 import { nameOf } from '../../src/domain/repo/paths';
 import { mainLanguageOf } from '../../src/domain/repo/file-names';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
@@ -13,7 +13,7 @@ import type { TaskFiles } from './task-files';
 
 export interface Repository {
   base: RepoBase;
-  job: RepoJob;
+  job: JobKind;
   /** Where the base has the very test files that the caller attached. */
   sentTargets?: string[];
   /** How the caller wants it tested. */

@@ -4,7 +4,7 @@ import { loadCommandConfig } from '../config';
 import { ModelBusyError } from '../domain/errors';
 import type { ProgressListener } from '../domain/ports/health';
 import type { Model } from '../domain/ports/model';
-import type { RepoAuthor } from '../domain/ports/repo-author';
+import type { RepoWriter } from '../domain/ports/repo-author';
 import type { IndependentAuthor } from '../judge/check';
 import { createModel } from '../model';
 import { createRepoAuthor } from '../model/repo/author';
@@ -14,7 +14,7 @@ const WAITS_MS = [1000, 4000, 16_000];
 const LONGEST_WAIT_MS = 60_000;
 
 /** There is no Temporal here to repeat a call that the provider was too busy for. */
-function patient(author: RepoAuthor): Pick<RepoAuthor, 'write'> {
+function patient(author: RepoWriter): Pick<RepoWriter, 'write'> {
   return {
     async write(...call) {
       for (const waitMs of WAITS_MS) {

@@ -1,7 +1,7 @@
 import type { ChangedTest, FindingKind } from '../domain/judge/findings';
 import type { CheckRun, RepoTestCase, RepoTestRun } from '../domain/ports/project-runner';
 import type { Targets } from '../domain/repo/evidence';
-import type { RepoJob } from '../domain/repo/job';
+import type { JobKind } from '../domain/repo/job';
 import type { Fault } from './faults';
 import type { SpecialCases } from './source/special-cases';
 
@@ -14,7 +14,7 @@ export type Scope = string[] | undefined;
 export type NamedTest = Pick<RepoTestCase, 'name' | 'file'>;
 
 export interface Policy {
-  job: RepoJob;
+  job: JobKind;
   existingTests: 'keep' | 'update';
   /** What `make-pass` has to mend. */
   targets?: Targets;

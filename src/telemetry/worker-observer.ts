@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { TaskStore } from '../domain/ports/task-store';
-import type { Step, WorkerObserver } from '../domain/ports/telemetry';
+import type { ActivityAttempt, WorkerObserver } from '../domain/ports/telemetry';
 import { hasEnded, type TaskRecord } from '../domain/task';
 import { TemporalMetrics } from './temporal-metrics';
 import type { Instruments } from './instruments';
@@ -23,7 +23,7 @@ export function observeWorker(tasks: TaskStore, { metrics, tracer }: Instruments
     return task;
   }
 
-  async function parentOf({ workflowId, runId }: Step): Promise<string | undefined> {
+  async function parentOf({ workflowId, runId }: ActivityAttempt): Promise<string | undefined> {
     const known = parents.get(runId);
     if (known) return known.traceparent;
     // An outage is for the activity itself to report.

@@ -4,7 +4,7 @@ import { INSIDE } from './places';
 import { isOperator, joinWords, quote, splitCommands, type Word } from './shell-words';
 
 /** One command of a line of shell. */
-export interface Call {
+export interface ShellCall {
   /** Where it runs, from the repository's root, which is '.'. */
   folder: string;
   variables: Word[];
@@ -16,8 +16,8 @@ export interface Call {
 }
 
 /** Follows each `cd`, so that a toolchain can rewrite its runner's call and keep the others. */
-export function readCalls(directory: string, line: string): Call[] {
-  const calls: Call[] = [];
+export function readCalls(directory: string, line: string): ShellCall[] {
+  const calls: ShellCall[] = [];
   let folder = moveTo('.', directory);
   for (const { words, mustSucceed } of splitCommands(line)) {
     const end = words.findIndex(isOperator);

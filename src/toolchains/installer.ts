@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { PermanentError } from '../domain/errors';
-import { describeLimit, type Job, type JailExit, type Mount, sameInside } from './jail';
+import { describeLimit, type JailJob, type JailExit, type Mount, sameInside } from './jail';
 import { INSIDE } from './places';
 import { tidier } from './reports/messages';
 import type { Settings } from './settings';
@@ -130,7 +130,7 @@ const printedBy = ({ stdout, stderr }: JailExit): string => `${stdout}\n${stderr
 
 async function runStep(
   { settings, jail, slots, logger, signal, onProgress }: Host,
-  step: InstallStep & Pick<Job, 'network'> & { progress: string },
+  step: InstallStep & Pick<JailJob, 'network'> & { progress: string },
   folder: string,
   scratch: string,
 ): Promise<JailExit> {

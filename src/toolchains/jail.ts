@@ -19,7 +19,7 @@ export type Mount = { at: string } & (
   { host: string; writable?: boolean } | { text: string } | { link: string } | { empty: true }
 );
 
-export interface Job {
+export interface JailJob {
   script: string;
   mounts: Mount[];
   env: Record<string, string>;
@@ -78,7 +78,7 @@ export class Jail {
   }
 
   /** `scratch` is a private folder on the host, and holds all that the job can write. */
-  async run(job: Job, scratch: string, signal: AbortSignal): Promise<JailExit> {
+  async run(job: JailJob, scratch: string, signal: AbortSignal): Promise<JailExit> {
     const { bwrap, prlimit } = await this.check(signal);
     const { memoryLimitMb, diskLimitMb } = this.settings;
     const mounts = withoutRepeats([...basics(job), ...job.mounts]);
@@ -135,7 +135,7 @@ function systemMounts(): string[] {
   return [...system, '--proc', '/proc', '--dev', '/dev'];
 }
 
-function basics({ network }: Job): Mount[] {
+function basics({ network }: JailJob): Mount[] {
   const [user, group] = [process.getuid?.(), process.getgid?.()];
   return [
     ...['/tmp', '/dev/shm', INSIDE.home].map((at): Mount => ({ at, empty: true })),

@@ -3,7 +3,7 @@ import { findSecrets } from '../secrets';
 import { ask, submit, giveUp } from './workflow-tools';
 import { bash } from './bash';
 import { edit } from './edit';
-import { Fault } from './result';
+import { ToolFault } from './result';
 import { install } from './install';
 import { read } from './read';
 import type { ParsedCall } from './tool';
@@ -17,22 +17,22 @@ const LONGEST_SUMMARY = 100;
 /** Far more than is shown, so that no secret is cut before it is found. */
 const SCANNED = 2000;
 
-/** Throws a `Fault` that says what to mend. */
+/** Throws a `ToolFault` that says what to mend. */
 export function parseCall({ name, arguments: text }: ToolCall): ParsedCall {
   if (name === MALFORMED) {
-    throw new Fault('That tool call was malformed. Make it again, with JSON arguments.');
+    throw new ToolFault('That tool call was malformed. Make it again, with JSON arguments.');
   }
   const tool = TOOLS.find(({ definition }) => definition.name === name);
   if (!tool) {
     const names = TOOLS.map(({ definition }) => definition.name).join(', ');
-    throw new Fault(`There is no tool "${oneLine(name)}". The tools are: ${names}.`);
+    throw new ToolFault(`There is no tool "${oneLine(name)}". The tools are: ${names}.`);
   }
   let given: unknown;
   try {
     // Some providers write null for an argument that is left out.
     given = JSON.parse(text.trim() || '{}', (_key, value: unknown) => value ?? undefined) ?? {};
   } catch {
-    throw new Fault(
+    throw new ToolFault(
       `The arguments of ${name} are not valid JSON. If they were cut off, send less at a time.`,
     );
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { encodeFile, usualEnding } from '../workspace/text-file';
-import { lineAt, Fault } from './result';
+import { lineAt, ToolFault } from './result';
 import { strangerIn, textOf, withSecrets } from './text';
 import { defineTool } from './tool';
 
@@ -23,23 +23,23 @@ export const edit = defineTool(
       const plain = withLf(file.text);
       const old = withLf(checkout.secrets.unmask(texts.old, file.text));
       const wanted = withLf(withSecrets(texts.new, file.text, checkout.secrets));
-      if (old === wanted) throw new Fault('old and new are the same.');
+      if (old === wanted) throw new ToolFault('old and new are the same.');
 
       const places = placesOf(old, plain, all ? old.length : 1);
       if (places.length === 0) throw noMatch(old, plain);
       const lines = places.slice(0, PLACES_NAMED).map((at) => lineAt(plain, at));
       const where = `${lines.join(', ')}${places.length > PLACES_NAMED ? ', …' : ''}`;
       if (places.length > 1 && !all) {
-        throw new Fault(
+        throw new ToolFault(
           `old stands in the file ${places.length} times, at lines ${where}. Add text around it, or set all.`,
         );
       }
       if (places.length * wanted.length > MOST_CHARACTERS)
-        throw new Fault('The file would be too large.');
+        throw new ToolFault('The file would be too large.');
       const edited = { ...file, text: replaced(file.text, places, old.length, wanted) };
       const stranger = strangerIn(edited);
       if (stranger)
-        throw new Fault(`The file is in Latin-1, which has no "${stranger}". Use an escape.`);
+        throw new ToolFault(`The file is in Latin-1, which has no "${stranger}". Use an escape.`);
       checkout.put(new Map([[path, { kind: before?.kind ?? 'file', bytes: encodeFile(edited) }]]));
       return { text: `Edited ${path} at line${places.length > 1 ? 's' : ''} ${where}.` };
     },
@@ -52,12 +52,12 @@ function placesOf(part: string, text: string, step: number): number[] {
   return places;
 }
 
-function noMatch(old: string, text: string): Fault {
+function noMatch(old: string, text: string): ToolFault {
   const squeezed = (each: string): string => each.replace(/\s+/g, '');
   const hint = squeezed(text).includes(squeezed(old))
     ? 'It differs in white space alone.'
     : 'Read the file, and copy the text without its line numbers.';
-  return new Fault(`No match: old is not in the file. ${hint}`);
+  return new ToolFault(`No match: old is not in the file. ${hint}`);
 }
 
 /** `places` and `length` count CRLF as one character. New lines end as those that they replace. */

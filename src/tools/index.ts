@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Tools } from '../domain/ports/tools';
 import { oneLine, parseCall, TOOLS } from './calls';
 import { Checkouts, type ToolParts } from './checkout/checkouts';
-import { Fault, type Result } from './result';
+import { ToolFault, type ToolReply } from './result';
 
 export type { ToolParts };
 
@@ -24,7 +24,7 @@ export function createTools(parts: ToolParts, workerId: string = randomUUID()): 
         if (kind !== 'work') return { kind, summary: call.name, text: subject };
         return { kind, summary: oneLine(`${call.name} ${subject}`) };
       } catch (error) {
-        if (!(error instanceof Fault)) throw error;
+        if (!(error instanceof ToolFault)) throw error;
         return {
           kind: 'fault',
           summary: `${oneLine(call.name)} (not understood)`,
@@ -35,13 +35,13 @@ export function createTools(parts: ToolParts, workerId: string = randomUUID()): 
 
     run: (call, workspace, options) =>
       checkouts.use(workspace, options, async (checkout, runnerCall) => {
-        let result: Result;
+        let result: ToolReply;
         try {
           const parsed = parseCall(call);
           if (parsed.kind !== 'work') throw new Error(`the workflow answers ${call.name} itself.`);
           result = await parsed.run(checkout, runnerCall);
         } catch (error) {
-          if (!(error instanceof Fault)) throw error;
+          if (!(error instanceof ToolFault)) throw error;
           result = { text: checkout.secrets.strike(error.message), failed: true };
         }
         const changeHash = await checkout.store(workspace);

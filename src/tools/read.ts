@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { withLineEnds } from '../workspace/text-file';
-import { cut, Fault } from './result';
+import { cut, ToolFault } from './result';
 import { textOf } from './text';
 import { defineTool } from './tool';
 
@@ -27,7 +27,7 @@ export const read = defineTool(
       const plain = checkout.secrets.strike(withLineEnds(text, '\n'));
       const lines = plain.replace(/\n$/, '').split('\n');
       const skipped = Math.max(0, Math.floor(offset) - 1);
-      if (skipped >= lines.length) throw new Fault(`The file has only ${lines.length} lines.`);
+      if (skipped >= lines.length) throw new ToolFault(`The file has only ${lines.length} lines.`);
 
       const numbered = lines.slice(skipped, skipped + Math.floor(limit)).map((line, at) => {
         const shown = cut(line, () => 'Use bash for this line.', LONGEST_LINE);

@@ -1,11 +1,11 @@
 /** What the model is told of a call. */
-export interface Result {
+export interface ToolReply {
   text: string;
   failed?: boolean;
 }
 
 /** The model's mistake, or a limit that it reached. The message is the call's result. */
-export class Fault extends Error {}
+export class ToolFault extends Error {}
 
 export const LONGEST_RESULT = 16_000;
 

@@ -2,13 +2,13 @@ import type { RepoSecrets } from '../domain/ports/secrets';
 import { shown } from '../workspace/paths';
 import { decodeFile, type TextFile } from '../workspace/text-file';
 import type { Entry } from '../workspace/tree';
-import { Fault } from './result';
+import { ToolFault } from './result';
 
 export function textOf(path: string, file: Entry | undefined): TextFile {
-  if (!file) throw new Fault(`There is no file ${shown(path)}.`);
+  if (!file) throw new ToolFault(`There is no file ${shown(path)}.`);
   const decoded = decodeFile(file.bytes);
   if (decoded) return decoded;
-  throw new Fault(`${shown(path)} is a binary file, of ${file.bytes.length} bytes.`);
+  throw new ToolFault(`${shown(path)} is a binary file, of ${file.bytes.length} bytes.`);
 }
 
 /** The first character that the file's encoding cannot hold. */
@@ -20,7 +20,7 @@ export function withSecrets(text: string, original: string, secrets: RepoSecrets
   const whole = secrets.unmask(text, original);
   const [mark] = secrets.marksIn(whole).filter((each) => !original.includes(each));
   if (!mark) return whole;
-  throw new Fault(
+  throw new ToolFault(
     `${mark} stands for a secret that this file does not hold as it is. Leave it out.`,
   );
 }

@@ -3,17 +3,17 @@ import type { JsonObject } from '../domain/json';
 import type { ToolDefinition } from '../domain/ports/model';
 import type { RunnerCall } from '../domain/ports/project-runner';
 import type { Checkout } from './checkout/checkout';
-import { Fault, type Result } from './result';
+import { ToolFault, type ToolReply } from './result';
 
 /** A call whose arguments fit. `subject` is what it acts on, or the text that it hands in. */
 export type ParsedCall = { subject: string } & (
-  | { kind: 'work'; run(checkout: Checkout, call: RunnerCall): Promise<Result> }
+  | { kind: 'work'; run(checkout: Checkout, call: RunnerCall): Promise<ToolReply> }
   | { kind: 'submit' | 'ask' | 'give_up' }
 );
 
 export interface Tool {
   definition: ToolDefinition;
-  /** Throws a `Fault` that says what to mend. */
+  /** Throws a `ToolFault` that says what to mend. */
   parse(given: unknown): ParsedCall;
 }
 
@@ -35,7 +35,9 @@ export function defineTool<Shape extends z.ZodRawShape>(
       const problems = parsed.error.issues.map(({ path, message }) =>
         [...path, message].join(': '),
       );
-      throw new Fault(`Bad arguments for ${name} (it takes: ${names}). ${problems.join('. ')}.`);
+      throw new ToolFault(
+        `Bad arguments for ${name} (it takes: ${names}). ${problems.join('. ')}.`,
+      );
     },
   };
 }

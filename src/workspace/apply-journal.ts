@@ -12,7 +12,7 @@ const READY = 'ready\n';
 /** After this long, a process with the writer's id is taken for another one. */
 const LONGEST_APPLY_MS = 120_000;
 
-export interface Step {
+export interface ApplyStep {
   path: string;
   /** Where the new file waits. Absent for a deletion. */
   staged?: string;
@@ -21,7 +21,7 @@ export interface Step {
 }
 
 interface Journal {
-  steps: Step[];
+  steps: ApplyStep[];
   isReady: boolean;
 }
 
@@ -41,7 +41,7 @@ export function stateOf(entry: Entry | undefined): string {
   return entry ? createHash('sha256').update(entry.bytes).digest('hex') : 'absent';
 }
 
-export function beginJournal(root: string, steps: Step[]): void {
+export function beginJournal(root: string, steps: ApplyStep[]): void {
   if (fs.lstatSync(join(root, JOURNAL), { throwIfNoEntry: false })) {
     throw new PermanentError(
       `Another command is applying a patch there, or ${JOURNAL} is in the way.`,
@@ -81,7 +81,7 @@ function abandonedJournal(place: string): Journal | undefined {
   if (!text.startsWith(own) && !(text === '' && (stats.mode & 0o077n) === 0n)) return undefined;
   // Cut short, so nothing was written after it.
   if (end === 0) return { steps: [], isReady: false };
-  const { pid, steps } = JSON.parse(text.slice(0, end)) as { pid: number; steps: Step[] };
+  const { pid, steps } = JSON.parse(text.slice(0, end)) as { pid: number; steps: ApplyStep[] };
   const isRecent = Date.now() - Number(stats.mtimeMs) < LONGEST_APPLY_MS;
   if (isRecent && pid !== process.pid && isRunning(pid)) return undefined;
   return { steps, isReady: text.slice(end) === READY };
@@ -118,7 +118,7 @@ export function settle(root: string, { steps, isReady }: Journal): Recovery {
 }
 
 /** False if the path no longer holds what the patch was applied to. */
-function carryOut(root: string, { path, staged, before }: Step): boolean {
+function carryOut(root: string, { path, staged, before }: ApplyStep): boolean {
   const statOf = statsWithin(root);
   if (staged && !statOf(staged)) return true;
   const stats = statOf(path);

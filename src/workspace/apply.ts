@@ -2,7 +2,14 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join, posix } from 'node:path';
 import { PermanentError } from '../domain/errors';
-import { beginJournal, markReady, recoverApply, settle, stateOf, type Step } from './apply-journal';
+import {
+  beginJournal,
+  markReady,
+  recoverApply,
+  settle,
+  stateOf,
+  type ApplyStep,
+} from './apply-journal';
 import { readPatch } from './patch';
 import { foldersOf, shown } from './paths';
 import type { RepoSettings } from './settings';
@@ -25,7 +32,7 @@ export async function applyToFolder(
 
   // Nothing below waits, so Ctrl-C takes effect only once the tree is whole.
   const id = randomBytes(4).toString('hex');
-  const steps = [...edits].map(([path, after], index): Step => {
+  const steps = [...edits].map(([path, after], index): ApplyStep => {
     const folder = writableFolderOf(root, path, edits);
     const staged = after ? posix.join(folder, `.sparc-new-${id}-${index}`) : undefined;
     return { path, staged, before: stateOf(before.get(path)) };

@@ -7,7 +7,7 @@ import { shown } from './paths';
 import type { RepoLimits } from './settings';
 import { readCommit } from './sources/commit';
 import type { Entry, Tree } from './tree';
-import { inertGit, type Variables } from './working-tree';
+import { inertGit, type GitVariables } from './working-tree';
 
 /** A record of `git ls-files -z -t --stage --debug`. */
 const INDEX_RECORD =
@@ -28,7 +28,7 @@ const orNothing = (error: unknown): undefined => {
 export class History {
   constructor(
     private readonly root: string,
-    private readonly variables: Variables,
+    private readonly variables: GitVariables,
     private readonly limits: RepoLimits,
   ) {}
 

@@ -15,7 +15,7 @@ import { checkPath, type Entry } from './tree';
 /** Listing files runs no filter. These keep it from running or fetching anything else. */
 const INERT = ['core.fsmonitor=', 'core.hooksPath=/dev/null'].flatMap((setting) => ['-c', setting]);
 
-export type Variables = Record<string, string | undefined>;
+export type GitVariables = Record<string, string | undefined>;
 
 /** These outrank the repository's own configuration, such as a `protocol.*.allow`. */
 const INERT_VARIABLES = {
@@ -28,7 +28,7 @@ const INERT_VARIABLES = {
 /** Git in the user's own repository. Only for commands that neither write nor compare with the disk. */
 export function inertGit(
   cwd: string,
-  variables: Variables,
+  variables: GitVariables,
   args: string[],
   call?: Partial<GitCall>,
 ): Promise<Buffer> {
@@ -58,7 +58,7 @@ export interface WorkingTree {
  */
 export async function listWorkingTree(
   folder: string,
-  variables: Variables,
+  variables: GitVariables,
   extraPaths: string[] = [],
 ): Promise<WorkingTree> {
   const root = await rootAround(folder, variables);
@@ -122,7 +122,7 @@ export function readEntry(root: string, path: string, kind: Entry['kind']): Entr
 }
 
 /** The top of the working tree, with no link in it. */
-export async function rootAround(folder: string, variables: Variables): Promise<string> {
+export async function rootAround(folder: string, variables: GitVariables): Promise<string> {
   const cwd = realpathSync.native(folder);
   try {
     const top = await inertGit(cwd, variables, ['rev-parse', '--show-toplevel']);

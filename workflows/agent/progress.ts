@@ -1,6 +1,6 @@
 import type { Goal } from '../../src/domain/agent/prompts';
 import type { Thread } from '../../src/domain/agent/transcript';
-import type { RepoJob } from '../../src/domain/repo/job';
+import type { JobKind } from '../../src/domain/repo/job';
 import type { ExistingTests } from '../../src/domain/sparc/options';
 import type { Phase } from '../../src/domain/sparc/phases';
 import type { ProofState } from '../sparc/repo-proof';
@@ -25,7 +25,7 @@ export interface AgentProgress {
   position?: Position;
   starts: Partial<Record<Phase, Position>>;
   proof?: ProofState;
-  kind: RepoJob;
+  kind: JobKind;
   existingTests: ExistingTests;
   authorNotes: string[];
   /** Whether a retry of this phase goes on from `position`, and not from the phase's start. */

@@ -2,7 +2,7 @@ import type { DraftAssignment, StoredDraft } from '../../activities/model/drafti
 import type { Preparation } from '../../activities/task/preparation';
 import type { ArtifactHashes } from '../../src/domain/content';
 import type { Assignment, Brief } from '../../src/domain/ports/author';
-import type { RepoJob as JobKind } from '../../src/domain/repo/job';
+import type { JobKind } from '../../src/domain/repo/job';
 import {
   artifactHeader,
   codeFiles,

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { IsOptional } from 'class-validator';
 import type { Json } from '../../domain/json';
 import type { RepoSource, RepoUpload } from '../../domain/repo-allow';
-import { REPO_JOBS, type RepoJob } from '../../domain/repo/job';
+import { REPO_JOBS, type JobKind } from '../../domain/repo/job';
 import { LANGUAGES, type Language } from '../../domain/sparc/language';
 import {
   ENGINES,
@@ -120,7 +120,7 @@ export class TaskOptionsDto {
   @IsOptional() @IsCommandList() checks?: string[];
   @IsOptional() @IsKeyword(EXISTING_TESTS) existingTests?: ExistingTests;
   @IsOptional() @IsCount(0, MAX_MUTATION_SECONDS) mutationSeconds?: number;
-  @IsOptional() @IsKeyword(REPO_JOBS) job?: RepoJob;
+  @IsOptional() @IsKeyword(REPO_JOBS) job?: JobKind;
   @IsOptional() @IsTtl() memoryTtl?: number | null;
 }
 

@@ -3,7 +3,7 @@ import { VERSION } from '../../app/version';
 import { loadRepoConfig } from '../../config';
 import type { Files } from '../../domain/ports/repo';
 import type { RepoEvidence } from '../../domain/repo/evidence';
-import type { RepoJob } from '../../domain/repo/job';
+import type { JobKind } from '../../domain/repo/job';
 import { projectFilesOf } from '../../domain/repo/file-names';
 import { folderOf, isDocument } from '../../domain/repo/paths';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../domain/sparc/artifacts';
@@ -36,7 +36,7 @@ export interface CheckFlags extends RetryableFlags {
   base?: string;
   head?: string;
   file?: string;
-  job?: RepoJob;
+  job?: JobKind;
   existingTests?: 'keep' | 'update';
   independent?: boolean;
   out?: string;
@@ -109,7 +109,8 @@ export async function runCheck(
   const { signal } = stopper;
   const tools = createJudgeTools(repoTests);
   const manifests = projectFilesOf(tools.runner.fileNames);
-  const around = flags.repo === undefined ? packageAround(base, manifests, work.directory) : work.directory;
+  const around =
+    flags.repo === undefined ? packageAround(base, manifests, work.directory) : work.directory;
   const testing = {
     directory: (flags.directory ?? around)?.replace(/^\.(?:\/|$)|\/+$/g, '') || undefined,
     testCommand,

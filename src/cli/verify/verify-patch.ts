@@ -8,7 +8,7 @@ import { holdsNoProject, planProject } from '../../judge/check/project';
 import { judge } from '../../judge/judge';
 import type { Judgement } from '../../judge/judgement';
 import { judgeNewTests } from '../../judge/repository/new-tests';
-import type { Project } from '../../judge/repository/run-log';
+import type { JudgedProject } from '../../judge/repository/run-log';
 import { RepositorySubject } from '../../judge/repository/subject';
 import { testHashesOf } from '../../judge/repository/split';
 import type { Policy } from '../../judge/subject';
@@ -17,7 +17,7 @@ import { readDelivered, sha256, type ReportLine } from './delivered-files';
 import { findingKindsOf } from './evidence-file';
 import type { Verification } from './verify-delivery';
 
-export interface PatchTools extends JudgeTools, Pick<Project, 'onProgress'> {
+export interface PatchTools extends JudgeTools, Pick<JudgedProject, 'onProgress'> {
   settings?: RepoSettings;
   /** The user's repository, in each form that the task may have been sent it in, with these files too. */
   readRepository(paths: string[]): AsyncIterable<Repo>;

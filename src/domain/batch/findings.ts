@@ -1,6 +1,6 @@
-import type { Finding, Measurement } from './results';
+import type { BatchFinding, Measurement } from './results';
 
-export type Claim = Pick<Finding, 'kind' | 'file' | 'line' | 'message'>;
+export type Claim = Pick<BatchFinding, 'kind' | 'file' | 'line' | 'message'>;
 
 /** McCabe's limit for one function. */
 const COMPLEXITY_LIMIT = 10;
@@ -12,7 +12,7 @@ export function linesOf(text: string): string[] {
 }
 
 /** Undefined unless the file has that line. */
-export function locate(claim: Claim, files: Map<string, string[]>): Finding | undefined {
+export function locate(claim: Claim, files: Map<string, string[]>): BatchFinding | undefined {
   const text = files.get(claim.file)?.[claim.line - 1];
   if (text === undefined) return undefined;
   const source = claim.kind === 'review' ? 'model' : 'measured';

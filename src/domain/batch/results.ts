@@ -4,7 +4,7 @@ import type { SuiteKind } from '../sparc/evidence';
 import type { Language } from '../sparc/language';
 import type { Operation } from './options';
 
-export interface Finding {
+export interface BatchFinding {
   kind: 'type-error' | 'failing-test' | 'uncovered' | 'complexity' | 'review';
   source: 'measured' | 'model';
   /** An artifact of the task. */
@@ -62,7 +62,7 @@ export interface Analysis {
   taskId: string;
   /** Null for a task without code. */
   measured: Measurement | null;
-  findings: Finding[];
+  findings: BatchFinding[];
   /** What the model said without naming a line that exists. */
   remarks: string[];
   reviewed: string[];

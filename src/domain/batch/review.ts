@@ -1,8 +1,8 @@
 import { type Claim, linesOf, locate } from './findings';
-import type { Finding, Measurement } from './results';
+import type { BatchFinding, Measurement } from './results';
 
 export interface Review {
-  findings: Finding[];
+  findings: BatchFinding[];
   remarks: string[];
 }
 
@@ -19,7 +19,7 @@ export function numbered(lines: string[]): string {
 }
 
 /** Tells the reviewer what was measured, and how to name a place. */
-export function reviewGuidance(measured: Measurement | null, findings: Finding[]): string {
+export function reviewGuidance(measured: Measurement | null, findings: BatchFinding[]): string {
   const form =
     'Each line of the files starts with its number. Give each finding as one list item, ' +
     'in the form "FILE:LINE: what is wrong".';

@@ -1,4 +1,4 @@
-import type { RepoJob } from '../repo/job';
+import type { JobKind } from '../repo/job';
 import type { Survey } from '../repo/survey';
 import type { Assignment, Brief, Draft } from './author';
 import type { ModelCall } from './model';
@@ -8,7 +8,7 @@ import type { Repo, TextEdits } from './repo';
 /** What a step knows of its repository. */
 export interface Scene {
   repo: Repo;
-  job: RepoJob;
+  job: JobKind;
   survey: Survey;
   plan?: TestPlan;
   /** Whether what the base's tests expect may change. Absent, it may not. */
@@ -39,7 +39,7 @@ export interface EditAssignment<Text = string> {
   mayAmendTests?: boolean;
 }
 
-export interface RepoAuthor {
+export interface RepoWriter {
   /** One model call. An edit's content is `TextEdits` in JSON, those built on included. */
   write(
     taskId: string,

@@ -1,5 +1,5 @@
 /** One attempt of an activity. */
-export interface Step {
+export interface ActivityAttempt {
   activity: string;
   workflowId: string;
   runId: string;
@@ -17,6 +17,6 @@ export interface TemporalMeasurement {
 
 /** What a worker tells of its work. */
 export interface WorkerObserver {
-  aroundStep<T>(step: Step, run: () => Promise<T>): Promise<T>;
+  aroundStep<T>(step: ActivityAttempt, run: () => Promise<T>): Promise<T>;
   onTemporalMeasurement(measurement: TemporalMeasurement): void;
 }

@@ -15,7 +15,7 @@ export function isAttachedTest(known: KnownNames, path: string): boolean {
   return path.includes('/') && isSourceName(known, path) && belongsToTests(path);
 }
 
-export interface Layout {
+export interface RepoLayout {
   paths: string[];
   /** The package to work in. */
   directory?: string;
@@ -24,7 +24,7 @@ export interface Layout {
 }
 
 /** Where a caller's test goes: to its path, else over its one namesake, else where its runner finds it. */
-export function placeOfTest(name: string, text: string, layout: Layout): string {
+export function placeOfTest(name: string, text: string, layout: RepoLayout): string {
   if (name.includes('/')) return name;
   const { paths, directory = '', neighbour } = layout;
   const onlyOne = (wanted: string): string | undefined => {

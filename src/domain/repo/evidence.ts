@@ -1,7 +1,7 @@
 import type { Judged } from '../judge/findings';
 import type { RepoTestRun, TestPlan } from '../ports/project-runner';
 import type { Authorship, Evidence, Verdict } from '../sparc/evidence';
-import type { RepoJob } from './job';
+import type { JobKind } from './job';
 
 /** The base of a task. */
 export interface RepoBase {
@@ -80,7 +80,7 @@ export interface RepoEvidence
   verdict: Verdict | 'unproven';
   /** For a check: why the verdict is `failed` or `unproven`. */
   reason?: string;
-  job: RepoJob;
+  job: JobKind;
   language: string;
   repository: RepoBase;
   existingTests?: 'keep' | 'update';

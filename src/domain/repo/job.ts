@@ -1,7 +1,7 @@
 export const REPO_JOBS = ['fix', 'make-pass', 'refactor', 'tests'] as const;
 
 /** `fix` is also a feature: any change that new tests can tell from the base. */
-export type RepoJob = (typeof REPO_JOBS)[number];
+export type JobKind = (typeof REPO_JOBS)[number];
 
 const OPENING_CHARACTERS = 400;
 const LEAD_IN = /^(?:[\s"'*>#-]|please\b|can you\b|could you\b|now\b|just\b|only\b|,){0,12}/;
@@ -48,7 +48,7 @@ function isRefactoring(first: string, opening: string): boolean {
 }
 
 /** The job that a request's first sentence asks for. In doubt it is `fix`, which proves the most. */
-export function jobOfRequest(request: string): RepoJob {
+export function jobOfRequest(request: string): JobKind {
   const opening = request.trim().slice(0, OPENING_CHARACTERS).toLowerCase();
   const [sentence = ''] = opening.replace(LEAD_IN, '').split(/[.!?]\s|\n/);
   const first = sentence.replaceAll(/\s+/g, ' ').trim();

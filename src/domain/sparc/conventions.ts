@@ -4,7 +4,7 @@ import type { MemoryOptions } from './options';
 const MOST_CONVENTIONS = 100;
 const KEY_SHOWN = 60;
 
-export interface Conventions {
+export interface StoredConventions {
   /** Each as `key: value`. */
   lines: string[];
   /** Tells the caller which were read. Absent if the request named no namespace. */
@@ -17,7 +17,7 @@ export interface Conventions {
 export async function readConventions(
   memory: MemoryStore,
   options?: MemoryOptions,
-): Promise<Conventions> {
+): Promise<StoredConventions> {
   if (!options?.readConventions) return { lines: [], isAsExpected: true };
   await memory.useForConventions(options);
   const found = await memory.list(options, { source: 'caller', limit: MOST_CONVENTIONS + 1 });

@@ -9,7 +9,7 @@ type Parts = Pick<Store, 'tasks' | 'blobs' | 'memory'>;
 /** `design` names the document in the answer, if a later task may have replaced it. */
 type Dated = EarlierAnswer & { at: string; design?: string; made?: string[]; lastWords?: string };
 
-export interface Conversation {
+export interface CallerContext {
   caller: string;
   contextId: string;
 }
@@ -36,7 +36,7 @@ const prefixOf = (contextId: string): string => `answer ${JSON.stringify(context
 /** A direct answer has no task, so it is kept for a day for what follows in its context. */
 export async function keepDirectAnswer(
   { memory }: Parts,
-  { caller, contextId }: Conversation,
+  { caller, contextId }: CallerContext,
   { request, answer }: EarlierAnswer,
   id: string,
 ): Promise<void> {
@@ -69,7 +69,7 @@ async function answerOf({ tasks, blobs }: Parts, task: TaskRecord): Promise<Date
  */
 export async function findEarlierAnswers(
   store: Parts,
-  { caller, contextId }: Conversation,
+  { caller, contextId }: CallerContext,
   referenceIds: string[],
   asking?: TaskRecord,
 ): Promise<EarlierAnswer[]> {

@@ -1,6 +1,6 @@
 import type { PlanRequest } from '../ports/project-runner';
 import type { RepoSource, RepoUpload } from '../repo-allow';
-import type { RepoJob } from '../repo/job';
+import type { JobKind } from '../repo/job';
 import type { Language } from './language';
 import type { Phase } from './phases';
 
@@ -69,7 +69,7 @@ export interface SparcOptions extends PlanRequest {
   /** The time for finding faults that no test notices. 0 is none. */
   mutationSeconds?: number;
   /** Absent: taken from the request. */
-  job?: RepoJob;
+  job?: JobKind;
   /** For a successor: take the artifacts before `phase` from `taskId`, and go on from there. */
   retry?: { taskId: string; phase: Phase; guidance?: string };
 }

@@ -1,8 +1,8 @@
-export type Command = 'approve' | 'retry';
+export type ReplyCommand = 'approve' | 'retry';
 
 const COMMAND = /^["'`“‘]?(approve|retry)[.!]?["'`”’]?[.!]?$/;
 
 /** The command that a reply consists of. Any other text is guidance. */
-export function commandIn(text: string): Command | undefined {
-  return COMMAND.exec(text.trim().toLowerCase())?.[1] as Command | undefined;
+export function commandIn(text: string): ReplyCommand | undefined {
+  return COMMAND.exec(text.trim().toLowerCase())?.[1] as ReplyCommand | undefined;
 }

@@ -11,12 +11,12 @@ import { testHashesOf } from '../repository/split';
 import { failuresIn } from '../runs';
 import { judgeIndependently, type IndependentAuthor } from './independent';
 import { locatedFindings } from './locate';
-import { judgeAsItIs, type Claim } from './pick-job';
+import { judgeAsItIs, type PatchClaim } from './pick-job';
 import { holdsNoProject, planProject, type UnplannedProject } from './project';
 
 export const INDEPENDENT_TESTS_FILE = 'independent-tests.patch';
 
-export interface CheckOptions extends Claim {
+export interface CheckOptions extends PatchClaim {
   /** Where the base came from, for the evidence. */
   origin?: Partial<Pick<RepoBase, 'snapshot' | 'builtOn' | 'commit'>>;
   /** What the caller knows to be outside the proof, in sentences. */
@@ -56,7 +56,10 @@ export async function checkPatch(
   const folder = testing.directory ? `${testing.directory}/` : '';
   const paths = base.with(whole).files.map(({ path }) => path);
   const facts = {
-    language: mainLanguageOf(runner.fileNames, paths.filter((path) => path.startsWith(folder))),
+    language: mainLanguageOf(
+      runner.fileNames,
+      paths.filter((path) => path.startsWith(folder)),
+    ),
     model: independent?.model ?? 'none',
     repository: { digest: base.digest, snapshot: '', files: base.files.length, ...origin },
     patch: { file: PATCH_FILE, sha256: sha256(patch), files: [...whole.keys()].sort() },

@@ -3,7 +3,7 @@ import type { FindingKind } from '../../domain/judge/findings';
 import type { Brief } from '../../domain/ports/author';
 import type { ModelCall } from '../../domain/ports/model';
 import type { Change, TextEdits } from '../../domain/ports/repo';
-import type { RepoAuthor } from '../../domain/ports/repo-author';
+import type { RepoWriter } from '../../domain/ports/repo-author';
 import type { IndependentEvidence } from '../../domain/repo/evidence';
 import { someOf } from '../../domain/repo/report';
 import { oneLine } from '../../domain/repo/source-text';
@@ -11,14 +11,14 @@ import { surveyOf } from '../../domain/repo/survey';
 import { findingOf, type Fault } from '../faults';
 import type { Judgement } from '../judgement';
 import { judgeNewTests } from '../repository/new-tests';
-import type { Project } from '../repository/run-log';
+import type { JudgedProject } from '../repository/run-log';
 import { RepositorySubject } from '../repository/subject';
 import type { Policy } from '../subject';
 import { judgeAs, type JudgedPatch } from './pick-job';
 
 /** The model that writes tests without seeing the patch. */
 export interface IndependentAuthor {
-  author: Pick<RepoAuthor, 'write'>;
+  author: Pick<RepoWriter, 'write'>;
   /** Its name, for the evidence. */
   model: string;
   taskId: string;
@@ -42,7 +42,7 @@ const GUESSED_NAME =
 
 /** Tests that fail on the base, or why there are none. It is not given the patch, so no prompt can hold it. */
 async function writeTests(
-  project: Project,
+  project: JudgedProject,
   request: string,
   { author, taskId, call }: IndependentAuthor,
   draft: number,
@@ -94,7 +94,7 @@ async function writeTests(
 
 /** The patch's code under these tests. The patch's own tests and helpers stay out, so they cannot interfere. */
 export async function judgeUnder(
-  project: Project,
+  project: JudgedProject,
   { patch: { base, code, conventions } }: RepositorySubject,
   tests: Change,
 ): Promise<JudgedPatch> {
@@ -125,7 +125,7 @@ const refutes = ({ what, fatal, message = '', kind }: Fault): boolean =>
  * fail on it too.
  */
 export async function judgeIndependently(
-  project: Project,
+  project: JudgedProject,
   { subject, judgement: own }: JudgedPatch,
   request: string,
   independent: IndependentAuthor,

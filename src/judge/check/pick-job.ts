@@ -2,20 +2,20 @@ import { PermanentError, refusalOf } from '../../domain/errors';
 import type { RepoTestRun } from '../../domain/ports/project-runner';
 import { NO_CHANGE, type Change } from '../../domain/ports/repo';
 import type { Targets } from '../../domain/repo/evidence';
-import { jobOfRequest, type RepoJob } from '../../domain/repo/job';
+import { jobOfRequest, type JobKind } from '../../domain/repo/job';
 import { isDocument } from '../../domain/repo/paths';
 import { someOf } from '../../domain/repo/report';
 import { judge } from '../judge';
 import { refusedUnrun, type Judgement } from '../judgement';
 import { runBase } from '../repository/base';
 import { judgeNewTests } from '../repository/new-tests';
-import { RunLog, type Project } from '../repository/run-log';
+import { RunLog, type JudgedProject } from '../repository/run-log';
 import { RepositorySubject } from '../repository/subject';
 import { alignNames, brokenIn, failuresIn, namesOf, passingIn, withStatus } from '../runs';
 import type { Policy } from '../subject';
 
 /** What a caller may say of a patch. */
-export interface Claim extends Partial<Omit<Policy, 'targets'>> {
+export interface PatchClaim extends Partial<Omit<Policy, 'targets'>> {
   /** What the patch is meant to do. */
   request?: string;
 }
@@ -27,7 +27,7 @@ export interface JudgedPatch {
 }
 
 export async function judgeAs(
-  project: Project,
+  project: JudgedProject,
   change: Change,
   policy: Policy,
 ): Promise<JudgedPatch> {
@@ -52,9 +52,9 @@ const unproven = (judgement: Judgement, reason: string): Judgement => ({
  * tests alone, or as the cure for what failed on the base. The second reading repeats no run.
  */
 export async function judgeAsItIs(
-  project: Project,
+  project: JudgedProject,
   change: Change,
-  { request = '', job: given, existingTests = 'keep', ...rest }: Claim,
+  { request = '', job: given, existingTests = 'keep', ...rest }: PatchClaim,
 ): Promise<JudgedPatch & { baseRun: RepoTestRun }> {
   const baseRun = await new RunLog(project).test(
     { step: 'base' },
@@ -71,7 +71,7 @@ export async function judgeAsItIs(
   const { targets } = project.scaffold
     ? { targets: undefined }
     : await runBase(project, onlyFails ? 'make-pass' : job, request);
-  const as = async (job: RepoJob, targets?: Targets): ReturnType<typeof judgeAsItIs> => ({
+  const as = async (job: JobKind, targets?: Targets): ReturnType<typeof judgeAsItIs> => ({
     ...(await judgeAs(project, change, { ...rest, job, existingTests, targets })),
     baseRun,
   });

@@ -2,10 +2,10 @@ import type { PlanRequest } from '../../domain/ports/project-runner';
 import type { Change, Files } from '../../domain/ports/repo';
 import { isDocument, nameOf } from '../../domain/repo/paths';
 import { scaffolded } from '../repository/new-project';
-import type { Project, RunCache } from '../repository/run-log';
+import type { JudgedProject, RunCache } from '../repository/run-log';
 
 /** A base, and what its caller says of how it is tested. */
-export interface UnplannedProject extends Omit<Project, 'plan' | 'scaffold'> {
+export interface UnplannedProject extends Omit<JudgedProject, 'plan' | 'scaffold'> {
   testing: PlanRequest;
 }
 
@@ -26,7 +26,7 @@ export async function planProject(
   { testing, cache = memoryCache(), ...given }: UnplannedProject,
   change: Change,
   isNew: boolean,
-): Promise<{ project: Project; change: Change }> {
+): Promise<{ project: JudgedProject; change: Change }> {
   const { base, runner } = given;
   const { change: rest, ...planned } = isNew
     ? await scaffolded({ base, change }, runner, testing)

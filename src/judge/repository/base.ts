@@ -2,12 +2,12 @@ import { PermanentError } from '../../domain/errors';
 import type { CheckRun, RepoTestCase, RepoTestRun } from '../../domain/ports/project-runner';
 import { NO_CHANGE } from '../../domain/ports/repo';
 import type { Targets } from '../../domain/repo/evidence';
-import type { RepoJob } from '../../domain/repo/job';
+import type { JobKind } from '../../domain/repo/job';
 import { nameOf } from '../../domain/repo/paths';
 import { clip, mentions } from '../../domain/repo/source-text';
 import type { Fault } from '../faults';
 import { namesOf, withStatus } from '../runs';
-import { RunLog, type Project } from './run-log';
+import { RunLog, type JudgedProject } from './run-log';
 
 export interface Baseline {
   /** Its outcome is `time-limit` for a suite that is too slow to run whole. */
@@ -24,7 +24,11 @@ const WHAT_TO_TRY =
 const MISSING_PACKAGE = /Cannot find (?:module|package) '[^./]|No module named '[^.']+'/;
 
 /** Runs the base once. Throws, with the cure, if no patch could ever be proved on it. */
-export async function runBase(project: Project, job: RepoJob, request: string): Promise<Baseline> {
+export async function runBase(
+  project: JudgedProject,
+  job: JobKind,
+  request: string,
+): Promise<Baseline> {
   const { base, plan, runner } = project;
   const log = new RunLog(project);
   const onBase = (only?: string[]): Promise<RepoTestRun> =>
@@ -86,7 +90,7 @@ export function targetFaults({ run, checks, targets }: Baseline): Fault[] {
   ];
 }
 
-function whyUnfit(run: RepoTestRun, job: RepoJob, hasTestFiles: boolean): string | undefined {
+function whyUnfit(run: RepoTestRun, job: JobKind, hasTestFiles: boolean): string | undefined {
   if (run.outcome === 'time-limit') return undefined;
   if (run.outcome !== 'finished')
     return hasTestFiles ? 'the tests do not finish on the base' : undefined;

@@ -1,7 +1,7 @@
 import type { ChangedTest } from '../../domain/judge/findings';
 import type { Conventions, TestPlan } from '../../domain/ports/project-runner';
 import { NO_CHANGE, type TextEdits, type Workspace } from '../../domain/ports/repo';
-import type { RepoJob } from '../../domain/repo/job';
+import type { JobKind } from '../../domain/repo/job';
 import { folderOf, isDocument } from '../../domain/repo/paths';
 import { essenceOf } from '../../domain/repo/source-text';
 import { grammarOf } from '../../syntax/parse';
@@ -16,7 +16,7 @@ import { syntaxErrorIn } from './syntax-errors';
 export interface Inspected extends Workspace, Split {
   plan: TestPlan;
   conventions: Conventions;
-  job: RepoJob;
+  job: JobKind;
 }
 
 const FIXTURE = /(?:^|\/)(?:_*fixtures?_*|testdata)\//;

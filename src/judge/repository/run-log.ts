@@ -19,7 +19,7 @@ export interface RunCache {
   put(key: string, value: unknown): Promise<void>;
 }
 
-export interface Project extends RunnerCall {
+export interface JudgedProject extends RunnerCall {
   base: Repo;
   plan: TestPlan;
   runner: ProjectRunner;
@@ -68,7 +68,7 @@ export class RunLog {
   readonly records = new Map<string, RepoEvidenceRun>();
   private readonly results = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly project: Project) {}
+  constructor(private readonly project: JudgedProject) {}
 
   async test(
     about: Pick<RepoEvidenceRun, 'step' | 'stubs'>,

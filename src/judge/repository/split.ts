@@ -61,7 +61,10 @@ export async function splitChange(
   };
 }
 
-export async function textsOf({ base }: Pick<Workspace, 'base'>, change: Change): Promise<TextEdits> {
+export async function textsOf(
+  { base }: Pick<Workspace, 'base'>,
+  change: Change,
+): Promise<TextEdits> {
   const files = base.with(change);
   const texts: TextEdits = {};
   for (const [path, content] of change) {

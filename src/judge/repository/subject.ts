@@ -11,7 +11,7 @@ import { hunksOf, type EditedFile } from '../source/hunks';
 import { faultsInCode, faultsInText, weakenedTests, type Inspected } from './inspect';
 import { findReach } from './reach';
 import { findRedSide, type RedSide } from './red-side';
-import { RunLog, type Layers, type Project } from './run-log';
+import { RunLog, type Layers, type JudgedProject } from './run-log';
 import { splitChange } from './split';
 import { findSurvivors } from './survivors';
 import { syntaxErrorIn } from './syntax-errors';
@@ -38,12 +38,16 @@ export class RepositorySubject implements Subject, RepositoryRuns {
     readonly patch: Inspected,
     readonly log: RunLog,
     readonly policy: Policy,
-    private readonly project: Project,
+    private readonly project: JudgedProject,
   ) {
     this.testPaths = new Set(patch.tests.keys());
   }
 
-  static async open(project: Project, change: Change, policy: Policy): Promise<RepositorySubject> {
+  static async open(
+    project: JudgedProject,
+    change: Change,
+    policy: Policy,
+  ): Promise<RepositorySubject> {
     const { base, plan, runner } = project;
     const log = new RunLog(project);
     const conventions = await runner.conventions(base, plan);

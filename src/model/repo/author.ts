@@ -2,7 +2,7 @@ import { PermanentError } from '../../domain/errors';
 import type { Author, Draft } from '../../domain/ports/author';
 import type { Model } from '../../domain/ports/model';
 import type { Repo } from '../../domain/ports/repo';
-import type { EditAssignment, RepoAuthor } from '../../domain/ports/repo-author';
+import type { EditAssignment, RepoWriter } from '../../domain/ports/repo-author';
 import type { RepoSecrets } from '../../domain/ports/secrets';
 import { changesAsJson, dialectOf, splitChanges } from '../../domain/repo/paths';
 import { oneLine } from '../../domain/repo/source-text';
@@ -88,7 +88,7 @@ async function readingOf(
 }
 
 /** Turns each step of a repository task into a prompt, and its reply into a document or changes. */
-export function createRepoAuthor(model: Model, author: Pick<Author, 'profile'>): RepoAuthor {
+export function createRepoAuthor(model: Model, author: Pick<Author, 'profile'>): RepoWriter {
   return {
     exampleTests,
 

@@ -3,7 +3,7 @@ import { withTree, type Node } from '../../syntax/parse';
 /** A place as a coverage profile gives it: the line, and the column in bytes. Both start at 1. */
 type Place = [line: number, column: number];
 
-export interface Source {
+export interface GoSource {
   packageName: string;
   lineCount: number;
   /** For each line of a function's body that holds code, where the statements on it start. */
@@ -17,7 +17,7 @@ const BLOCK = /^(.*):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$/;
  * and what follows a function literal lies in none. So a line goes with the statement that it is
  * a part of. Undefined if the file does not parse, or renumbers its lines.
  */
-export function readSource(text: string): Promise<Source | undefined> {
+export function readSource(text: string): Promise<GoSource | undefined> {
   const lines = text.split('\n');
   const before = ({ row, column }: Node['startPosition']): string =>
     lines[row]?.slice(0, column) ?? '';
@@ -60,7 +60,7 @@ export function readSource(text: string): Promise<Source | undefined> {
 
 /** `blocks` are lines of profiles. A file that is in none was linked into no test. */
 export function linesOfBlocks(
-  { name, lineCount, statements }: Source & { name: string },
+  { name, lineCount, statements }: GoSource & { name: string },
   blocks: string[],
 ): { ran: number[]; missed: number[] } {
   const ranOn = new Map<number, [from: number, to: number][]>();

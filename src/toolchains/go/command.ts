@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Call, enter, moveTo, readCalls } from '../command-line';
+import { type ShellCall, enter, moveTo, readCalls } from '../command-line';
 import { INSIDE } from '../places';
 import { isIn, pathsOf } from '../repo-files';
 import { joinReports, readReportFile } from '../reports/report';
@@ -7,9 +7,9 @@ import { joinWords, literal, type Word } from '../shell-words';
 import type { Setup, TestCommand } from '../toolchain';
 import { goCoverage } from './coverage';
 import { readGoEvents } from './events';
-import { isTestFile, type Module, moduleOf, modulesIn, testsIn } from './modules';
+import { isTestFile, type GoModule, moduleOf, modulesIn, testsIn } from './modules';
 
-export interface GoTest extends Pick<Call, 'folder' | 'variables'> {
+export interface GoTest extends Pick<ShellCall, 'folder' | 'variables'> {
   flags: Word[];
   packages: Word[];
   /** `-args` and all that follows it. */
@@ -24,7 +24,7 @@ const TAKES_VALUE =
 const LONGEST_FILTER = 20_000;
 const OUR_FLAGS = `-json -count=1 -exec 'node ${INSIDE.runner}/go-exec.cjs'`;
 
-export function asGoTest({ program, args, folder, variables }: Call): GoTest | undefined {
+export function asGoTest({ program, args, folder, variables }: ShellCall): GoTest | undefined {
   if (program !== 'go') return undefined;
   const test: GoTest = { folder, variables, flags: [], packages: [], rest: [] };
   const words = [...args];
@@ -100,7 +100,7 @@ export async function goTestCommand(setup: Setup, only?: string[]): Promise<Test
 /** The call for those of `files` that it would run. Undefined if it would run none. */
 async function narrow(
   { tested }: Setup,
-  modules: Module[],
+  modules: GoModule[],
   test: GoTest,
   files: string[],
 ): Promise<GoTest | undefined> {

@@ -7,7 +7,7 @@ import { pathsOf } from '../repo-files';
 import { jsonLines, readReportFile, type Report } from '../reports/report';
 import { quote } from '../shell-words';
 import type { Setup } from '../toolchain';
-import { linesOfBlocks, readSource, type Source } from './blocks';
+import { linesOfBlocks, readSource, type GoSource } from './blocks';
 import { importsOf, isGoCode, isTestFile, moduleOf, modulesIn } from './modules';
 
 // The other side of all this is runners/repo/go-coverage.cjs.
@@ -30,7 +30,7 @@ const noteSchema = z.object({
 
 type Note = z.infer<typeof noteSchema>;
 
-interface Covered extends Source {
+interface Covered extends GoSource {
   path: string;
   /** As a profile has it: the package's import path, then the file's name. */
   name: string;

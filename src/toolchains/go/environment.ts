@@ -22,7 +22,7 @@ import {
   isGoCode,
   isModuleFile,
   isStandard,
-  type Module,
+  type GoModule,
   moduleOf,
   modulesIn,
   provides,
@@ -133,7 +133,7 @@ export async function installGo(setup: Setup): Promise<Environment> {
   }
 
   const sources = pathsOf(base).filter(
-    (path) => isGoCode(path) && used.includes(moduleOf(modules, path) as Module),
+    (path) => isGoCode(path) && used.includes(moduleOf(modules, path) as GoModule),
   );
   const imports = (await importsOf(base, sources))
     .filter((name) => isStandard(name) || required.some((module) => provides(module, name)))
@@ -169,9 +169,9 @@ export async function installGo(setup: Setup): Promise<Environment> {
 /** The modules that the go command reads when it starts in any of these folders. */
 async function modulesUsedFrom(
   files: Files,
-  modules: Module[],
+  modules: GoModule[],
   folders: string[],
-): Promise<Module[]> {
+): Promise<GoModule[]> {
   const used = new Set<string | undefined>();
   for (const folder of folders) {
     used.add(moduleOf(modules, `${folder}/`)?.folder);
@@ -180,7 +180,7 @@ async function modulesUsedFrom(
   }
   const found = modules.filter(({ folder }) => used.has(folder));
   // A command that we cannot read, such as `make test`, may enter any module below it.
-  const isBelow = ({ folder }: Module): boolean => folders.some((top) => isIn(top, folder));
+  const isBelow = ({ folder }: GoModule): boolean => folders.some((top) => isIn(top, folder));
   return found.length > 0 ? found : modules.filter(isBelow);
 }
 
@@ -188,7 +188,7 @@ function downloadModules(
   setup: Setup,
   go: Go,
   files: Record<string, string>,
-  modules: Module[],
+  modules: GoModule[],
 ): Promise<{ folder: string; reused: boolean }> {
   const script = modules
     .map(({ folder }) => `(cd ${quote(`source/${folder}`)} && go mod download)`)

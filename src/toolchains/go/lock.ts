@@ -13,7 +13,7 @@ import {
   importsOf,
   isModuleFile,
   isStandard,
-  type Module,
+  type GoModule,
   moduleOf,
   modulesIn,
 } from './modules';
@@ -71,8 +71,8 @@ export async function lockGo(setup: Setup): Promise<Change> {
 /** The imports from other modules whose sums may be missing. Undefined if there is nothing to do. */
 async function unlockedImports(
   { base, tested, change, settings }: Setup,
-  modules: Module[],
-  module: Module,
+  modules: GoModule[],
+  module: GoModule,
 ): Promise<string[] | undefined> {
   const isOwn = (path: string): boolean => moduleOf(modules, path) === module;
   const isOutside = (name: string): boolean => !isStandard(name) && !folderOf(modules, name);

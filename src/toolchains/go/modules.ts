@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Files } from '../../domain/ports/repo';
 import { isIn, textsOf } from '../repo-files';
 
-export interface Module {
+export interface GoModule {
   name: string;
   folder: string;
   /** The modules that it requires, but for those that it replaces with a folder. */
@@ -27,9 +27,9 @@ const captures = (text: string, pattern: RegExp): string[] =>
 const withoutComments = (text: string): string => text.replace(/\/\/.*/g, '');
 
 /** All modules of the repository, the deepest first. */
-export async function modulesIn(files: Files): Promise<Module[]> {
+export async function modulesIn(files: Files): Promise<GoModule[]> {
   const texts = await textsOf(files, (path) => isModuleFile(path) && path.endsWith('go.mod'));
-  const modules = Object.entries(texts).map(([path, whole]): Module => {
+  const modules = Object.entries(texts).map(([path, whole]): GoModule => {
     const text = withoutComments(whole);
     const replaced = captures(text, /^(?:replace)?[ \t]*(\S+)(?: v\S+)? => \.\.?(?:\/|$)/gm);
     const required = captures(text, /^(?:require)?[ \t]*"?([^\s"]+)"?[ \t]+v\d\S*[ \t]*$/gm);
@@ -39,15 +39,15 @@ export async function modulesIn(files: Files): Promise<Module[]> {
       required: required.filter((name) => name !== 'retract' && !replaced.includes(name)),
     };
   });
-  const depth = ({ folder }: Module): number => (folder === '.' ? 0 : folder.length);
+  const depth = ({ folder }: GoModule): number => (folder === '.' ? 0 : folder.length);
   return modules.sort((a, b) => depth(b) - depth(a));
 }
 
-export const moduleOf = (modules: Module[], path: string): Module | undefined =>
+export const moduleOf = (modules: GoModule[], path: string): GoModule | undefined =>
   modules.find(({ folder }) => isIn(folder, path));
 
 /** The folder of one of the repository's own packages. */
-export function folderOf(modules: Module[], name: string): string | undefined {
+export function folderOf(modules: GoModule[], name: string): string | undefined {
   const [owner] = modules
     .filter((module) => provides(module.name, name))
     .sort((a, b) => b.name.length - a.name.length);

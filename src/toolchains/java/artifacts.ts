@@ -1,7 +1,7 @@
 import { XMLParser } from 'fast-xml-parser';
 
 /** What Maven fetches, as a POM names it. */
-export interface Artifact {
+export interface MavenArtifact {
   groupId?: string;
   artifactId?: string;
   version?: string;
@@ -9,20 +9,20 @@ export interface Artifact {
   classifier?: string;
 }
 
-export interface Dependency extends Artifact {
+export interface Dependency extends MavenArtifact {
   scope?: string;
-  exclusions?: { exclusion?: Artifact[] };
+  exclusions?: { exclusion?: MavenArtifact[] };
 }
 
 interface Dependencies {
   dependencies?: { dependency?: Dependency[] };
 }
 
-interface Plugin extends Artifact, Dependencies {
+interface Plugin extends MavenArtifact, Dependencies {
   executions?: { execution?: { phase?: string }[] };
 }
 
-export interface EffectivePom extends Artifact, Dependencies {
+export interface EffectivePom extends MavenArtifact, Dependencies {
   dependencyManagement?: Dependencies;
   build?: { testSourceDirectory?: string; plugins?: { plugin?: Plugin[] } };
 }
@@ -48,7 +48,7 @@ export function readEffectivePoms(xml: string): EffectivePom[] {
   return read.projects?.project ?? read.project ?? [];
 }
 
-export const nameOf = ({ groupId, artifactId, type, classifier, version }: Artifact): string =>
+export const nameOf = ({ groupId, artifactId, type, classifier, version }: MavenArtifact): string =>
   [groupId, artifactId, type ?? 'jar', classifier, version].filter(Boolean).join(':');
 
 export const isPlain = (artifact: Dependency): boolean =>
@@ -57,7 +57,7 @@ export const isPlain = (artifact: Dependency): boolean =>
   );
 
 /** The plugins that the build binds, and the providers that Surefire picks only once it has tests. */
-export function pluginsOf(pom: EffectivePom, pastTests: boolean): Artifact[] {
+export function pluginsOf(pom: EffectivePom, pastTests: boolean): MavenArtifact[] {
   const runs = ({ phase = '' }): boolean =>
     !NEVER_RUN.test(phase) && (pastTests || !AFTER_TESTS.test(phase));
   const plugins = (pom.build?.plugins?.plugin ?? []).filter((plugin) =>
@@ -75,7 +75,7 @@ export function pluginsOf(pom: EffectivePom, pastTests: boolean): Artifact[] {
 }
 
 /** The artifacts that an offline Maven says it lacks. */
-export function missingIn(printed: string): Artifact[] {
+export function missingIn(printed: string): MavenArtifact[] {
   const complaint =
     /offline mode|POM for \S+ is missing|could not be resolved|No versions available|Error resolving version/;
   const coordinates =
@@ -87,7 +87,7 @@ export function missingIn(printed: string): Artifact[] {
       const [, groupId, artifactId] = /version for plugin '([^:]+):([^']+)'/.exec(line) ?? [];
       if (groupId) return [{ groupId, artifactId, version: 'RELEASE' }];
       const said = line.replace(/(?:execute goal|for project|POM for(?= \S+: )) \S+/g, '');
-      return (said.match(coordinates) ?? []).map((name): Artifact => {
+      return (said.match(coordinates) ?? []).map((name): MavenArtifact => {
         const [groupId, artifactId, type, ...rest] = name.replace(/\.$/, '').split(':');
         return { groupId, artifactId, type, version: rest.pop(), classifier: rest.pop() };
       });

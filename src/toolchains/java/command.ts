@@ -1,5 +1,5 @@
 import type { Conventions } from '../../domain/ports/project-runner';
-import { type Call, enter, readCalls } from '../command-line';
+import { type ShellCall, enter, readCalls } from '../command-line';
 import { INSIDE } from '../places';
 import { pathsOf, someFile } from '../repo-files';
 import { joinWords, quote, type Word } from '../shell-words';
@@ -7,7 +7,7 @@ import type { Setup, TestCommand } from '../toolchain';
 import { classOf, declaresTests, hasTestName, isJvmCode } from './conventions';
 import { readSurefire } from './report';
 
-export interface MavenCall extends Pick<Call, 'folder' | 'variables'> {
+export interface MavenCall extends Pick<ShellCall, 'folder' | 'variables'> {
   options: Word[];
   goals: Word[];
 }
@@ -30,7 +30,7 @@ const LONGEST_FILTER = 20_000;
 const STARTED = '/tmp/started';
 
 /** The wrapper would download a Maven, so the worker's stands in for it. */
-function asMavenCall({ program, args, folder, variables }: Call): MavenCall | undefined {
+function asMavenCall({ program, args, folder, variables }: ShellCall): MavenCall | undefined {
   if (!/^mvnw?$/.test(program)) return undefined;
   const call: MavenCall = { folder, variables, options: [], goals: [] };
   const words = [...args];

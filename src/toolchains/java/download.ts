@@ -4,7 +4,12 @@ import { writeFiles } from '../../sandbox/run-folder';
 import { download } from '../installer';
 import { INSIDE } from '../places';
 import type { Host } from '../toolchain';
-import { type Artifact, coordinatesXml, dependenciesXml, type EffectivePom } from './artifacts';
+import {
+  type MavenArtifact,
+  coordinatesXml,
+  dependenciesXml,
+  type EffectivePom,
+} from './artifacts';
 import { type Maven, programEnv, programMounts, repositoryAccess } from './maven';
 
 const DEPENDENCY_PLUGIN = {
@@ -28,7 +33,7 @@ function runs(goal: string, configuration: string): string {
 }
 
 /** A module that fetches one artifact and, if `transitive`, all that it depends on. */
-export function wishForArtifact(artifact: Artifact, transitive = true): string {
+export function wishForArtifact(artifact: MavenArtifact, transitive = true): string {
   const { groupId, artifactId, version, type = 'jar', classifier } = artifact;
   const how = `<packaging>${type}</packaging><transitive>${transitive}</transitive>`;
   return runs('get', coordinatesXml({ groupId, artifactId, version, classifier }) + how);
@@ -37,7 +42,7 @@ export function wishForArtifact(artifact: Artifact, transitive = true): string {
 /** A module that fetches a project's dependencies, in the versions that Maven would choose for it. */
 export function wishForDependencies(
   pom: EffectivePom,
-  isWanted: (dependency: Artifact) => boolean,
+  isWanted: (dependency: MavenArtifact) => boolean,
 ): string {
   const managed = dependenciesXml(pom.dependencyManagement, isWanted);
   const resolve = runs('resolve', '<silent>true</silent>');

@@ -15,7 +15,7 @@ import { joinWords, quote } from '../shell-words';
 import type { Environment, Setup } from '../toolchain';
 import { runScript } from '../working-copy';
 import {
-  type Artifact,
+  type MavenArtifact,
   type EffectivePom,
   isPlain,
   missingIn,
@@ -163,18 +163,18 @@ class Resolution {
   }
 
   /** A build that wants a plugin of a later phase, as to check its plan, names them one at a time. */
-  private withOtherPlugins(missing: Artifact[]): Artifact[] {
+  private withOtherPlugins(missing: MavenArtifact[]): MavenArtifact[] {
     const bound = this.poms.flatMap((pom) => pluginsOf(pom, true));
     const names = new Set(missing.map(nameOf));
     return bound.some((plugin) => names.has(nameOf(plugin))) ? [...missing, ...bound] : missing;
   }
 
-  private readonly isOutside = ({ groupId, artifactId, version }: Artifact): boolean =>
+  private readonly isOutside = ({ groupId, artifactId, version }: MavenArtifact): boolean =>
     !this.poms.some(
       (pom) => pom.groupId === groupId && pom.artifactId === artifactId && pom.version === version,
     );
 
-  private wishesFor(artifacts: Artifact[]): string[] {
+  private wishesFor(artifacts: MavenArtifact[]): string[] {
     return artifacts
       .filter((one) => isPlain(one) && this.isOutside(one))
       .filter((one) => !this.asked.has(nameOf(one)) && this.asked.add(nameOf(one)))

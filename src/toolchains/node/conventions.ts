@@ -14,7 +14,7 @@ import {
   TEST_GLOBS,
   TEST_PATTERNS,
 } from './run/configuration';
-import { plannedSteps, type Step } from './commands/steps';
+import { plannedSteps, type NodeStep } from './commands/steps';
 import { runnerSettingsOf, setupFilesOf } from './runner-settings';
 
 type Matcher = (path: string) => boolean;
@@ -73,7 +73,7 @@ async function readConventions({ base, directory }: Project, plan: TestPlan): Pr
 }
 
 /** The files that the command or the configuration names as tests. */
-function chosenByRunner(steps: Step[], settings: Setting[]): Matcher {
+function chosenByRunner(steps: NodeStep[], settings: Setting[]): Matcher {
   const globs = steps.flatMap(({ folder, runner }) =>
     runner && /^(?:node:test|mocha|ava)$/.test(runner.framework)
       ? filesNamedBy(runner).map(({ text }) => posix.join(folder, text))

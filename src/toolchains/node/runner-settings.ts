@@ -7,7 +7,7 @@ import { importsIn, resolveFile } from './imports';
 import { isRecord } from './manifest';
 import { isInstalled } from './packages';
 import { readSettings, type Setting } from './run/configuration';
-import type { Step } from './commands/steps';
+import type { NodeStep } from './commands/steps';
 
 const CONFIGURATION =
   /(?:^|\/)(?:(?:jest|vitest|vite|ava|babel|nyc)\.(?:[\w-]+\.)*(?:config|setup|workspace|projects)\.[\w.-]+|\.(?:babel|swc|mocha|nyc|c8)rc[\w.]*|mocha\.opts|node\.config\.json)$/;
@@ -23,7 +23,7 @@ const SECTIONS = ['jest', 'mocha', 'ava', 'babel', 'nyc', 'c8'];
 /** The files that the test command and the runner's configuration load around the tests. */
 export async function setupFilesOf(
   repo: Files,
-  steps: Step[],
+  steps: NodeStep[],
   given: Setting[],
 ): Promise<Set<string>> {
   const found = new Set<string>();
@@ -71,7 +71,7 @@ export async function setupFilesOf(
 }
 
 export function runnerSettingsOf(
-  steps: Step[],
+  steps: NodeStep[],
   setupFiles: Set<string>,
 ): Conventions['runnerSettings'] {
   const used = steps.flatMap(({ scripts }) => scripts);

@@ -5,15 +5,15 @@ import { INSIDE } from '../places';
 import { isOperator, joinWords, quote, splitCommands, type Word } from '../shell-words';
 import { SCRIPTS } from './interpreter';
 
-export type Framework = 'pytest' | 'unittest';
+export type PythonFramework = 'pytest' | 'unittest';
 
-export interface Step {
+export interface PythonStep {
   /** From the repository's root, which is ".". */
   folder: string;
   words: Word[];
   mustSucceed: boolean;
   /** Absent for a step that prepares, such as a build. */
-  runner?: { framework: Framework; variables: Word[]; options: Word[]; args: Word[] };
+  runner?: { framework: PythonFramework; variables: Word[]; options: Word[]; args: Word[] };
 }
 
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
@@ -29,7 +29,7 @@ const nameOf = (word?: Word): string => posix.basename(word?.text ?? '');
 const spoken = (words: Word[]): string =>
   `${[nameOf(words[0]), ...words.slice(1, 4).map(({ text }) => text)].join(' ')} `;
 
-function asRunner(words: Word[]): Step['runner'] {
+function asRunner(words: Word[]): PythonStep['runner'] {
   const start = words.findIndex(({ raw }) => !ASSIGNMENT.test(raw));
   const isProgram = (word: Word, at: number): boolean =>
     /^(?:python[\d.]*|py\.?test|unittest)$/.test(nameOf(word)) &&
@@ -49,8 +49,8 @@ function asRunner(words: Word[]): Step['runner'] {
 }
 
 /** A command's steps, up to its last test runner. There are none if it starts no runner of ours. */
-export function stepsOf(directory: string, command: string): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(directory: string, command: string): PythonStep[] {
+  const steps: PythonStep[] = [];
   let folder = directory || '.';
   for (const { words, mustSucceed } of splitCommands(command)) {
     if (INSTALL.test(spoken(words))) continue;
@@ -66,9 +66,9 @@ export function stepsOf(directory: string, command: string): Step[] {
   return steps.slice(0, steps.findLastIndex(({ runner }) => runner) + 1);
 }
 
-export const leavesRepository = ({ folder }: Step): boolean => /^\.\.(?:\/|$)/.test(folder);
+export const leavesRepository = ({ folder }: PythonStep): boolean => /^\.\.(?:\/|$)/.test(folder);
 
-export function frameworkOf(directory: string, command: string): Framework {
+export function frameworkOf(directory: string, command: string): PythonFramework {
   const steps = stepsOf(directory, command);
   const framework = steps.at(-1)?.runner?.framework;
   if (framework && !steps.some(leavesRepository)) return framework;
@@ -82,7 +82,7 @@ export function testFolder(directory: string, { command, testReport }: TestPlan)
 }
 
 /** The shell for the jail, and the names of the reports that its runners must write. */
-export function scriptOf(steps: Step[]): { script: string; reports: string[] } {
+export function scriptOf(steps: PythonStep[]): { script: string; reports: string[] } {
   const reports: string[] = [];
   const lines = steps.flatMap(({ folder, words, mustSucceed, runner }, at) => {
     const enter = `cd ${quote(posix.join(INSIDE.repo, folder))} || exit`;

@@ -11,7 +11,7 @@ export interface CargoTest {
   rest: string[];
 }
 
-export interface Step {
+export interface CargoStep {
   /** From the repository's root, which is ".". */
   folder: string;
   words: Word[];
@@ -54,8 +54,8 @@ function asTest(words: Word[]): CargoTest | undefined {
 }
 
 /** A command's steps, up to its last `cargo test`. There are none if it has no such call. */
-export function stepsOf(directory: string, command: string): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(directory: string, command: string): CargoStep[] {
+  const steps: CargoStep[] = [];
   let folder = directory || '.';
   for (const { words, mustSucceed } of splitCommands(command)) {
     if (words[0]?.text === 'cd' && words[1]) {
@@ -70,7 +70,7 @@ export function stepsOf(directory: string, command: string): Step[] {
 }
 
 /** The folder whose Cargo.toml a step starts from. */
-export function manifestFolder({ folder, test }: Step): string {
+export function manifestFolder({ folder, test }: CargoStep): string {
   const path = test?.scope.find((flag) => flag.startsWith('--manifest-path='))?.split('=')[1];
   return path ? posix.dirname(posix.join(folder, path)) : folder;
 }

@@ -7,11 +7,11 @@ import { treeOf } from '../../workspace/open-repo';
 import { shown } from '../../workspace/paths';
 import { MIB } from '../../workspace/settings';
 import type { Entry } from '../../workspace/tree';
-import { cut, Fault } from '../result';
+import { cut, ToolFault } from '../result';
 import { type FileSettings, TrackedFiles } from './files';
 import { Folder } from './folder';
 import { EXCLUDES, isLeftover } from './leftovers';
-import { Packages, type Project, unlessPermanent } from './packages';
+import { CheckoutPackages, type CheckoutProject, unlessPermanent } from './packages';
 
 export interface CheckoutParts {
   /** With no guard on its output: the tools strike secrets themselves. */
@@ -33,19 +33,19 @@ export class Checkout {
   private notes: string[] = [];
   private readonly folder: Folder;
   private readonly files: TrackedFiles;
-  private readonly packages: Packages;
+  private readonly packages: CheckoutPackages;
   private stored: { change?: Change; hash?: string } = {};
 
   private constructor(
     { runner, settings }: CheckoutParts,
-    private project: Project,
+    private project: CheckoutProject,
     readonly secrets: RepoSecrets,
     private readonly shell: Shell,
     visible: Repo,
   ) {
     this.folder = new Folder(shell.folder);
     this.files = new TrackedFiles(this.folder, treeOf(project.base), secrets.hiddenFiles, settings);
-    this.packages = new Packages(runner, shell, visible);
+    this.packages = new CheckoutPackages(runner, shell, visible);
   }
 
   static async build(
@@ -98,7 +98,7 @@ export class Checkout {
   resolve(given: string): string {
     const path = this.folder.resolve(given);
     if (!this.secrets.hiddenFiles.has(path)) return path;
-    throw new Fault(
+    throw new ToolFault(
       `${shown(given)} is named like a file of credentials, so no tool can reach it.`,
     );
   }
@@ -106,24 +106,26 @@ export class Checkout {
   resolveForWriting(given: string): string {
     const path = this.resolve(given);
     if (!isLeftover(path) || this.project.base.read(path)) return path;
-    throw new Fault(`${shown(given)} is part of a package or a cache, which a change cannot hold.`);
+    throw new ToolFault(
+      `${shown(given)} is part of a package or a cache, which a change cannot hold.`,
+    );
   }
 
   /** For a resolved path. Undefined if there is no such file. */
   async read(path: string, call: RunnerCall): Promise<Entry | undefined> {
     const found = this.folder.stat(path);
     if (!found) return MOUNTED.test(path) ? this.readMounted(path, call) : undefined;
-    if (found.isDirectory()) throw new Fault(`${shown(path)} is a folder. List it with bash.`);
-    if (!found.isFile()) throw new Fault(`${shown(path)} is not a plain file.`);
+    if (found.isDirectory()) throw new ToolFault(`${shown(path)} is a folder. List it with bash.`);
+    if (!found.isFile()) throw new ToolFault(`${shown(path)} is not a plain file.`);
     if (found.size <= LARGEST_TEXT_MIB * MIB) return this.folder.read(path, found);
-    throw new Fault(`${shown(path)} is over ${LARGEST_TEXT_MIB} MiB. Use bash for it.`);
+    throw new ToolFault(`${shown(path)} is over ${LARGEST_TEXT_MIB} MiB. Use bash for it.`);
   }
 
   put(edits: Change): void {
     try {
       this.files.put(edits);
     } catch (error) {
-      throw new Fault(`Nothing was written. ${unlessPermanent(error)}`);
+      throw new ToolFault(`Nothing was written. ${unlessPermanent(error)}`);
     }
   }
 

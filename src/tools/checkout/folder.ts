@@ -17,7 +17,7 @@ import {
 import { posix } from 'node:path';
 import { foldersOf, linkStaysInside, pathProblem, shown } from '../../workspace/paths';
 import type { Entry } from '../../workspace/tree';
-import { Fault } from '../result';
+import { ToolFault } from '../result';
 
 const INSIDE = /^\/workspace(?:\/|$)/;
 const MOST_LINKS = 40;
@@ -41,7 +41,7 @@ export class Folder {
 
   /** A path as a model gives it, as one from the root that passes through no link. */
   resolve(given: string): string {
-    const refuse = (why: string): Fault => new Fault(`The path ${shown(given)} ${why}.`);
+    const refuse = (why: string): ToolFault => new ToolFault(`The path ${shown(given)} ${why}.`);
     const stepsOf = (path: string): string[] => {
       if (path.startsWith('/') && !INSIDE.test(path)) throw refuse('leads out of the workspace');
       return path.replace(INSIDE, '').split('/').reverse();

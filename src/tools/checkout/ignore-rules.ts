@@ -10,12 +10,12 @@ import type { Entry } from '../../workspace/tree';
 const ALWAYS_IGNORED = 'ignored';
 const ROOT = 'root/';
 
-export interface Candidate {
+export interface FolderEntry {
   path: string;
   isFolder: boolean;
 }
 
-const keyOf = ({ path, isFolder }: Candidate): string => (isFolder ? `${path}/` : path);
+const keyOf = ({ path, isFolder }: FolderEntry): string => (isFolder ? `${path}/` : path);
 
 /**
  * Says what a checkout's `.gitignore` files hide. Git is shown copies of them in a folder of its
@@ -37,7 +37,7 @@ export class IgnoreRules {
     this.answers.clear();
   }
 
-  async notIgnored(candidates: Candidate[]): Promise<Candidate[]> {
+  async notIgnored(candidates: FolderEntry[]): Promise<FolderEntry[]> {
     const asked = candidates.filter((each) => !this.answers.has(keyOf(each)));
     if (asked.length > 0 && this.files.size > 0) {
       const ignored = await this.ask(asked);
@@ -46,7 +46,7 @@ export class IgnoreRules {
     return candidates.filter((each) => !this.answers.get(keyOf(each)));
   }
 
-  private ask(candidates: Candidate[]): Promise<Set<string>> {
+  private ask(candidates: FolderEntry[]): Promise<Set<string>> {
     return withScratchGit(this.settings, {}, async (git) => {
       const folder = join(git.folder, 'rules');
       const paths = [ALWAYS_IGNORED, ...candidates.map(({ path }) => ROOT + path)];

@@ -1,16 +1,21 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { PermanentError } from '../../domain/errors';
-import type { KnownNames, ProjectRunner, RunnerCall, TestPlan } from '../../domain/ports/project-runner';
+import type {
+  KnownNames,
+  ProjectRunner,
+  RunnerCall,
+  TestPlan,
+} from '../../domain/ports/project-runner';
 import { type Change, NO_CHANGE, type Repo } from '../../domain/ports/repo';
 import type { Shell } from '../../domain/ports/shell';
 import type { ToolWorkspace } from '../../domain/ports/tools';
 import { decidesPackages } from '../../domain/repo/file-names';
 
-export type Project = Pick<ToolWorkspace, 'base' | 'plan' | 'testing'>;
+export type CheckoutProject = Pick<ToolWorkspace, 'base' | 'plan' | 'testing'>;
 
 /** Gives a shell the toolchain and the packages that a checkout's files call for. */
-export class Packages {
+export class CheckoutPackages {
   /** What the shell was last equipped for. */
   private equippedFor?: string;
   private mayBeStale = true;
@@ -34,14 +39,18 @@ export class Packages {
   }
 
   /** An edit to a manifest waits for `install`, unless the files alone say what the project is. */
-  isStale(project: Project, change: Change): boolean {
+  isStale(project: CheckoutProject, change: Change): boolean {
     const isDue = this.mayBeStale || !project.plan;
     this.mayBeStale = false;
     return isDue && this.equippedFor !== keyOf(this.runner.fileNames, project, change);
   }
 
   /** Settles for the base's packages, then for none. Says why, if it had to. */
-  async equip(project: Project, change: Change, call: RunnerCall): Promise<string | undefined> {
+  async equip(
+    project: CheckoutProject,
+    change: Change,
+    call: RunnerCall,
+  ): Promise<string | undefined> {
     const plan = await this.planOf(project, change).catch(unlessPermanent);
     let problem: string | undefined;
     this.equippedFor = keyOf(this.runner.fileNames, project, change);
@@ -61,7 +70,7 @@ export class Packages {
 
   /** The change with its lock files up to date, and what was installed. Throws a `PermanentError`. */
   async install(
-    project: Project,
+    project: CheckoutProject,
     change: Change,
     call: RunnerCall,
   ): Promise<{ locked: Change; summary: string }> {
@@ -72,13 +81,13 @@ export class Packages {
     return { locked, summary };
   }
 
-  private async planOf({ plan, testing }: Project, change: Change): Promise<TestPlan> {
+  private async planOf({ plan, testing }: CheckoutProject, change: Change): Promise<TestPlan> {
     const { visible } = this;
     return plan ?? this.runner.plan(change.size ? await visible.extend(change) : visible, testing);
   }
 
   private equipWith(
-    { base }: Project,
+    { base }: CheckoutProject,
     change: Change,
     plan: TestPlan,
     call: RunnerCall,
@@ -99,7 +108,7 @@ export function unlessPermanent(error: unknown): string {
 }
 
 /** With no plan, the first file of a language can decide the toolchain too. */
-function keyOf(known: KnownNames, { plan }: Project, change: Change): string {
+function keyOf(known: KnownNames, { plan }: CheckoutProject, change: Change): string {
   const paths = [...change.keys()].sort();
   const kinds = [...new Set(paths.map((path) => posix.extname(path)))].sort();
   const hash = createHash('sha256').update(JSON.stringify(plan ?? kinds));

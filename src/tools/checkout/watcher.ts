@@ -5,7 +5,7 @@ import { foldersOf } from '../../workspace/paths';
 import type { RepoSettings } from '../../workspace/settings';
 import { checkPath, limitCounter, tooManyFiles, type Tree } from '../../workspace/tree';
 import type { Folder } from './folder';
-import { type Candidate, IgnoreRules } from './ignore-rules';
+import { type FolderEntry, IgnoreRules } from './ignore-rules';
 import { isBuildOutput, isLeftover } from './leftovers';
 
 const LONGEST_TURN_MS = 20;
@@ -13,7 +13,7 @@ const LARGEST_RULES = 2 ** 20;
 /** The steps in which file systems count time. */
 const [FINE_TICK_MS, COARSE_TICK_MS] = [10, 2000];
 
-interface Child extends Candidate {
+interface Child extends FolderEntry {
   name: string;
 }
 
@@ -102,7 +102,7 @@ export class Watcher {
     // `keptOnly` is for build output in which the author has written a file.
     const ahead = [{ at: '', keptOnly: false }];
     while (ahead.length > 0) {
-      const strangers: Candidate[] = [];
+      const strangers: FolderEntry[] = [];
       for (let next = ahead.pop(); next; next = ahead.pop()) {
         const { at, keptOnly } = next;
         if (++entered > settings.maxFiles) throw tooManyFiles(settings);

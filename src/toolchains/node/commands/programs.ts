@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { literal, type Word } from '../../shell-words';
 
-export type Framework = 'node:test' | 'jest' | 'vitest' | 'mocha' | 'ava';
+export type NodeFramework = 'node:test' | 'jest' | 'vitest' | 'mocha' | 'ava';
 
 /** A call of a test runner: how it is started, and what it is told. */
-export interface RunnerCall {
-  framework: Framework;
+export interface FrameworkCall {
+  framework: NodeFramework;
   /** Programs that start it, such as `nyc --all`. */
   wrappers: Word[];
   program: Word[];
@@ -68,14 +68,14 @@ export function unwrap(words: Word[]): { variables: Word[]; wrappers: Word[]; ca
   };
 }
 
-export function asRunnerCall(words: Word[], wrappers: Word[]): RunnerCall | undefined {
+export function asRunnerCall(words: Word[], wrappers: Word[]): FrameworkCall | undefined {
   const name = nameOf(words[0]).replace(/\.[cm]?js$/, '');
   const find = (pattern: RegExp): number => words.findIndex(({ text }) => pattern.test(text));
   const split = (
-    framework: Framework,
+    framework: NodeFramework,
     at: number,
     program = words.slice(0, at + 1),
-  ): RunnerCall => ({
+  ): FrameworkCall => ({
     framework,
     wrappers,
     program,
@@ -93,5 +93,5 @@ export function asRunnerCall(words: Word[], wrappers: Word[]): RunnerCall | unde
   const runner =
     /(?:(?:^|\/)node_modules\/(?:.*\/)?_?|^\$\(yarn bin )(jest|vitest|mocha)(?:\.m?js|\))?$/;
   const at = find(runner);
-  return at < 0 ? undefined : split(runner.exec(words[at]?.text ?? '')?.[1] as Framework, at);
+  return at < 0 ? undefined : split(runner.exec(words[at]?.text ?? '')?.[1] as NodeFramework, at);
 }

@@ -8,17 +8,24 @@ import type { Project } from '../../toolchain';
 import { usesNodeTest } from '../file-names';
 import { readManifest, scriptOf } from '../manifest';
 import { findPackages } from '../packages';
-import { asRunnerCall, isBuilder, isInstall, isLinter, type RunnerCall, unwrap } from './programs';
+import {
+  asRunnerCall,
+  isBuilder,
+  isInstall,
+  isLinter,
+  type FrameworkCall,
+  unwrap,
+} from './programs';
 import { asScriptCall, chosenBy, type ScriptCall, scriptsNamed } from './script-calls';
 
 /** One call of a package's script. */
-export interface Script {
+export interface PackageScript {
   name: string;
   folder: string;
 }
 
 /** One command, once package scripts are written out. */
-export interface Step {
+export interface NodeStep {
   folder: string;
   /** Shell that sets the variables which it inherits. */
   prelude: string[];
@@ -28,13 +35,13 @@ export interface Step {
   call: Word[];
   mustSucceed: boolean;
   /** The scripts that led here, outermost first. */
-  scripts: Script[];
+  scripts: PackageScript[];
   /** Tests cannot do without a `build`, have no need of a `check`, and may need any `other`. */
   role: 'test' | 'build' | 'check' | 'other';
-  runner?: RunnerCall;
+  runner?: FrameworkCall;
 }
 
-type Context = Pick<Step, 'folder' | 'prelude' | 'scripts'> & { wrappers: Word[] };
+type Context = Pick<NodeStep, 'folder' | 'prelude' | 'scripts'> & { wrappers: Word[] };
 
 export const RUNNERS = 'node:test, jest, vitest, mocha or ava';
 
@@ -47,7 +54,7 @@ const CHECK_NAME =
 const BUILD_NAME =
   /(?:^|[^a-z])(?:pre|post)?(?:build|compile|bundle|generate|codegen)(?:$|[^a-z])/i;
 
-export const testFolderOf = (steps: Step[]): string | undefined => {
+export const testFolderOf = (steps: NodeStep[]): string | undefined => {
   const folders = new Set(steps.filter(({ runner }) => runner).map(({ folder }) => folder));
   return folders.size === 1 ? [...folders][0] : undefined;
 };
@@ -63,21 +70,25 @@ export const plannedSteps = ({
   base,
   directory,
   plan,
-}: Project & { plan: TestPlan }): Promise<Step[]> =>
+}: Project & { plan: TestPlan }): Promise<NodeStep[]> =>
   readSteps(base, directory, plan.command).catch((error: unknown) => {
     if (plan.testReport && error instanceof PermanentError) return [];
     throw error;
   });
 
 /** The steps of a script that the caller did not name. One that we cannot follow stops no task. */
-export const stepsOfScript = (repo: Files, folder: string, name: string): Promise<Step[]> =>
+export const stepsOfScript = (repo: Files, folder: string, name: string): Promise<NodeStep[]> =>
   readSteps(repo, folder, `npm run ${name}`).catch((error: unknown) => {
     if (error instanceof PermanentError) return [];
     throw error;
   });
 
 /** The commands that `command` comes down to, when it is typed in `directory`. */
-export async function readSteps(repo: Files, directory: string, command: string): Promise<Step[]> {
+export async function readSteps(
+  repo: Files,
+  directory: string,
+  command: string,
+): Promise<NodeStep[]> {
   let seen = 0;
 
   const enter = (folder: string, path: string): string => {
@@ -87,14 +98,14 @@ export async function readSteps(repo: Files, directory: string, command: string)
     return next;
   };
 
-  const expandLine = async (line: string, start: Context): Promise<Step[]> => {
+  const expandLine = async (line: string, start: Context): Promise<NodeStep[]> => {
     if (start.scripts.length > DEEPEST)
       throw refusal(command, 'leads to a script that calls itself');
     const commands = splitCommands(line);
     if (commands.some(({ words }) => SHELL_BLOCK.test(words[0]?.raw ?? ''))) {
       return [stepOf(start, ['sh', '-c', line].map(literal), [], true)];
     }
-    const steps: Step[] = [];
+    const steps: NodeStep[] = [];
     let context = start;
     for (const { words, mustSucceed } of commands) {
       if (++seen > MOST_COMMANDS) throw refusal(command, `leads to over ${MOST_COMMANDS} commands`);
@@ -112,7 +123,7 @@ export async function readSteps(repo: Files, directory: string, command: string)
     words: Word[],
     mustSucceed: boolean,
     outer: Context,
-  ): Promise<Step[]> => {
+  ): Promise<NodeStep[]> => {
     // `(cd api && npm test)`
     if (words.length === 1 && /^\(.*\)$/s.test(words[0]?.raw ?? '')) {
       return expandLine(joinWords(words).slice(1, -1), outer);
@@ -137,13 +148,16 @@ export async function readSteps(repo: Files, directory: string, command: string)
   };
 
   /** Undefined if the call names no script and no program. */
-  const expandScripts = async (call: ScriptCall, context: Context): Promise<Step[] | undefined> => {
+  const expandScripts = async (
+    call: ScriptCall,
+    context: Context,
+  ): Promise<NodeStep[] | undefined> => {
     const from = enter(context.folder, call.from ?? '.');
     const packages = call.filters.length > 0 && (await findPackages(repo, from));
     const folders = packages
       ? chosenBy(call.filters, packages, from)
       : [nearest(repo, from, ['package.json']) ?? from];
-    const lists: Step[][] = [];
+    const lists: NodeStep[][] = [];
     for (const words of call.scripts) {
       const [wanted, ...args] = words;
       const count = lists.length;
@@ -176,7 +190,7 @@ function stepOf(
   words: Word[],
   call: Word[],
   mustSucceed: boolean,
-): Step {
+): NodeStep {
   // A program that we do not know is told by the name of its script or of its file.
   const isInterpreted = /^(?:node|tsx|ts-node|sh|bash)$/.test(call[0]?.text ?? '');
   const file =
@@ -193,7 +207,7 @@ async function asPlainNodeTest(
   repo: Files,
   { folder, wrappers }: Context,
   [program, ...args]: Word[],
-): Promise<RunnerCall | undefined> {
+): Promise<FrameworkCall | undefined> {
   const file = args.at(-1)?.text;
   if (!program || !/^(?:node|tsx)$/.test(program.text) || !file) return undefined;
   if (!(await someFile(repo, [posix.join(folder, file)], usesNodeTest))) return undefined;

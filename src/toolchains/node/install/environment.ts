@@ -10,7 +10,7 @@ import { inTestFolder, isScript, isTestByName } from '../file-names';
 import { importsIn, packageOf } from '../imports';
 import { readManifest, scriptVariables } from '../manifest';
 import { findPackages } from '../packages';
-import { plannedSteps, type Step, testFolderOf } from '../commands/steps';
+import { plannedSteps, type NodeStep, testFolderOf } from '../commands/steps';
 import { explainer, withPackages } from './layout';
 import { chooseManager, findNpm, OFFLINE, workersTools } from './managers';
 
@@ -65,7 +65,11 @@ export async function prepareNode(setup: Setup): Promise<Environment> {
 }
 
 /** Most development dependencies are linters and the like, which node:test can do without. */
-async function usesAny({ base, plan }: Setup, steps: Step[], names: string[]): Promise<boolean> {
+async function usesAny(
+  { base, plan }: Setup,
+  steps: NodeStep[],
+  names: string[],
+): Promise<boolean> {
   const needed = steps.slice(0, steps.findLastIndex(({ runner }) => runner) + 1);
   const run = needed.filter(({ role }) => role !== 'check');
   if (![JUNIT, 'node:test'].includes(plan.framework) || run.some(({ runner }) => !runner))

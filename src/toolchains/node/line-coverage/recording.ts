@@ -7,7 +7,7 @@ import { jsonLines, readReportFile, type Report } from '../../reports/report';
 import { quote } from '../../shell-words';
 import type { EndedRun, Setup } from '../../toolchain';
 import { isScript } from '../file-names';
-import { type Offsets, offsetsOf, paint, type Source } from './source-lines';
+import { type Offsets, offsetsOf, paint, type TokenizedSource } from './source-lines';
 
 const FOLDER = 'coverage';
 const RECORDS = `${INSIDE.reports}/${FOLDER}`;
@@ -146,8 +146,8 @@ async function measure(
   return { ...report, cases, coverage: { ran, missed, unloaded } };
 }
 
-async function sourcesOf({ cover = [], tested }: Setup): Promise<Map<string, Source>> {
-  const sources = new Map<string, Source>();
+async function sourcesOf({ cover = [], tested }: Setup): Promise<Map<string, TokenizedSource>> {
+  const sources = new Map<string, TokenizedSource>();
   for (const path of cover.filter(isScript)) {
     // With its own line ends, which V8's offsets count.
     const text = new TextDecoder().decode(tested.read(path)?.bytes);
@@ -160,7 +160,7 @@ async function sourcesOf({ cover = [], tested }: Setup): Promise<Map<string, Sou
 /** The lines that ran in each window, the lines of each loaded file, and the files without a trace. */
 async function trace(
   windows: Window[],
-  sources: Map<string, Source>,
+  sources: Map<string, TokenizedSource>,
   read: (name: string) => Promise<string>,
 ): Promise<{ linesIn: Map<Window, Lines>; known: Lines; lost: Set<string> }> {
   const known: Lines = new Map();

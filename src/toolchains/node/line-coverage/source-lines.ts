@@ -3,14 +3,14 @@ import { AnyMap, eachMapping, type SectionedSourceMapInput } from '@jridgewell/t
 import { isRunnable, type Token } from '../../../syntax/tokens';
 
 /** What V8 compiled. Paths are those inside the jail. */
-export interface Script {
+export interface CompiledScript {
   path?: string;
   code: string;
   map?: unknown;
   mapPath?: string;
 }
 
-export interface Source {
+export interface TokenizedSource {
   path: string;
   text: string;
   tokens: Token[];
@@ -30,7 +30,10 @@ const LINE_END = /\r\n?|[\n\u2028\u2029]/g;
 const plain = (text: string): string => text.replaceAll('\r\n', '\n').trim();
 
 /** Undefined if the script holds nothing of the source, and `lost` if it does but we cannot say where. */
-export function offsetsOf(script: Script, source: Source): Offsets | 'lost' | undefined {
+export function offsetsOf(
+  script: CompiledScript,
+  source: TokenizedSource,
+): Offsets | 'lost' | undefined {
   const { path, code } = script;
   const { text, tokens } = source;
   const isOwn = path === source.path;
@@ -44,11 +47,11 @@ export function offsetsOf(script: Script, source: Source): Offsets | 'lost' | un
 }
 
 /** Node's own support for TypeScript puts spaces where the types were. */
-const isStripped = (code: string, { text }: Source): boolean =>
+const isStripped = (code: string, { text }: TokenizedSource): boolean =>
   code.length >= text.length &&
   text.split('').every((it, at) => [it, ' '].includes(code[at] ?? ''));
 
-function mapped(script: Script, source: Source): Offsets | 'lost' | undefined {
+function mapped(script: CompiledScript, source: TokenizedSource): Offsets | 'lost' | undefined {
   if (!script.map) return undefined;
   const map = AnyMap(script.map as SectionedSourceMapInput, script.mapPath);
   const { resolvedSources, sourcesContent } = map;

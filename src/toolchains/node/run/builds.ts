@@ -5,7 +5,7 @@ import { inTestFolder, isScript, isTestByName } from '../file-names';
 import { importsIn, packageOf, resolveFile } from '../imports';
 import { isRecord, type Manifest, scriptOf, stringsIn } from '../manifest';
 import { findPackages, withDependencies } from '../packages';
-import { type Step, stepsOfScript } from '../commands/steps';
+import { type NodeStep, stepsOfScript } from '../commands/steps';
 
 const OUTPUT_FOLDER = /^(?:\.\.?\/)+(?:dist|build|lib|out)(?:\/|$)/;
 /** Install scripts that are for the maintainer's machine, or were run with the packages. */
@@ -16,7 +16,7 @@ const NOT_FOR_TESTS =
  * What a maintainer's folder has and a clean copy lacks: the output of `postinstall`, and the builds
  * of packages whose entry files are not in the repository. They follow the code under test.
  */
-export async function missingBuilds(repo: Files, steps: Step[]): Promise<Step[]> {
+export async function missingBuilds(repo: Files, steps: NodeStep[]): Promise<NodeStep[]> {
   const homes = new Set(
     steps.flatMap(
       ({ runner, folder }) => (runner && nearest(repo, folder, ['package.json'])) ?? [],
@@ -25,7 +25,7 @@ export async function missingBuilds(repo: Files, steps: Step[]): Promise<Step[]>
   const packages = homes.size > 0 && (await findPackages(repo, [...homes][0] ?? '.'));
   if (!packages) return [];
   const { root, manifests } = packages;
-  const run = async (folder: string, name: string): Promise<Step[]> =>
+  const run = async (folder: string, name: string): Promise<NodeStep[]> =>
     scriptOf(manifests.get(folder), name) ? stepsOfScript(repo, folder, name) : [];
   const needed = new Set(
     [...homes].flatMap((home) => withDependencies(packages, [home]).slice(0, -1)),
@@ -35,7 +35,7 @@ export async function missingBuilds(repo: Files, steps: Step[]): Promise<Step[]>
   for (const folder of withDependencies(packages, [...homes])) {
     if (folder !== root) found.push(...(await run(folder, 'postinstall')));
     const manifest = manifests.get(folder) ?? {};
-    const isBuilt = (step: Step): boolean =>
+    const isBuilt = (step: NodeStep): boolean =>
       step.role === 'build' && (step.folder === folder || step.folder === root);
     if (steps.some(isBuilt) || !lacksEntry(repo, folder, manifest)) continue;
     if (!needed.has(folder) && !(await testsLoadBuild(repo, folder, manifest))) continue;

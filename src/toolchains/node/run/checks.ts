@@ -8,7 +8,7 @@ import { dependenciesOf, readManifest, scriptOf } from '../manifest';
 import { configurationOf, filesNamedBy, TEST_GLOBS, TEST_PATTERNS } from './configuration';
 import { isRealScript } from './detect';
 import { isHousekeeping, isTypeChecker, nameOf } from '../commands/programs';
-import { type Script, type Step, stepsOfScript, testFolderOf } from '../commands/steps';
+import { type PackageScript, type NodeStep, stepsOfScript, testFolderOf } from '../commands/steps';
 
 /** Of each list, the first script that the project has is a check. */
 const CHECK_SCRIPTS = [
@@ -40,16 +40,16 @@ const COVERAGE_FILES = [
 /** The steps of a script that follow one another and make sense only together. */
 interface Group {
   name: string;
-  steps: Step[];
+  steps: NodeStep[];
 }
 
 /**
  * The runs that take the same test files through the same runner again, as against a build. Their
  * tests have the names of the first run's, so each counts as a check.
  */
-export async function repeatedRuns(repo: Files, steps: Step[]): Promise<Set<Step>> {
+export async function repeatedRuns(repo: Files, steps: NodeStep[]): Promise<Set<NodeStep>> {
   const seen = new Set<string>();
-  const repeats = new Set<Step>();
+  const repeats = new Set<NodeStep>();
   for (const step of steps) {
     if (!step.runner) continue;
     const settings = await configurationOf(repo, step.folder, step.runner);
@@ -77,9 +77,9 @@ export async function repeatedRuns(repo: Files, steps: Step[]): Promise<Set<Step
 }
 
 /** Splits what is no test into checks: a whole script where that holds no tests, else one command. */
-export function groupsOf(steps: Step[], isTest: (step: Step) => boolean): Group[] {
+export function groupsOf(steps: NodeStep[], isTest: (step: NodeStep) => boolean): Group[] {
   const withTests = new Set(steps.filter(isTest).flatMap(({ scripts }) => scripts));
-  const groups: (Group & { owner?: Script })[] = [];
+  const groups: (Group & { owner?: PackageScript })[] = [];
   for (const step of steps.filter((one) => !isTest(one))) {
     const owner = step.scripts.find((script) => !withTests.has(script));
     const last = groups.at(-1);
@@ -92,7 +92,7 @@ export function groupsOf(steps: Step[], isTest: (step: Step) => boolean): Group[
   return groups.filter((group) => !group.steps.every(({ call }) => isHousekeeping(call)));
 }
 
-function programOf({ call, words }: Step): string {
+function programOf({ call, words }: NodeStep): string {
   const [program, file] = call.length > 0 ? call : words;
   const isInterpreted =
     /^(?:node|tsx|sh|bash|yarn|pnpm)$/.test(nameOf(program)) && file && !file.text.startsWith('-');
@@ -100,7 +100,7 @@ function programOf({ call, words }: Step): string {
 }
 
 /** Scripts are written out, so that a patch cannot change what a check does. */
-export async function commandOf({ base, directory }: Project, steps: Step[]): Promise<string> {
+export async function commandOf({ base, directory }: Project, steps: NodeStep[]): Promise<string> {
   const parts = steps.map(async ({ folder, prelude, words, mustSucceed }, at) => {
     const lines = [...prelude, joinWords(words)];
     const way = posix.relative(`/${directory}`, `/${folder}`);
@@ -125,8 +125,8 @@ export async function commandOf({ base, directory }: Project, steps: Step[]): Pr
 /** The steps of the package's own `test` script and of its type check, linter and build. */
 async function stepsOfCheckScripts(
   { base, directory }: Project,
-  testSteps: Step[],
-): Promise<Step[][]> {
+  testSteps: NodeStep[],
+): Promise<NodeStep[][]> {
   const home = nearest(base, testFolderOf(testSteps) ?? directory, ['package.json']);
   if (home === undefined) return [];
   const manifest = await readManifest(base, home);
@@ -136,7 +136,7 @@ async function stepsOfCheckScripts(
 }
 
 /** All of the test command but its tests, then the project's own checks. No command is in two. */
-export async function findChecks(project: Project, steps: Step[]): Promise<Check[]> {
+export async function findChecks(project: Project, steps: NodeStep[]): Promise<Check[]> {
   const { base, directory } = project;
   const repeats = await repeatedRuns(base, steps);
   const groups = groupsOf(steps, (step) => !!step.runner && !repeats.has(step));
@@ -152,7 +152,7 @@ export async function findChecks(project: Project, steps: Step[]): Promise<Check
 
   const checks: Check[] = [];
   const seen = new Set<string>();
-  const keyOf = ({ folder, prelude, words }: Step): string =>
+  const keyOf = ({ folder, prelude, words }: NodeStep): string =>
     JSON.stringify([folder, prelude, words]);
   for (const { name, steps: all } of groups) {
     const own = all.filter((step) => !seen.has(keyOf(step)) || isHousekeeping(step.call));
@@ -175,15 +175,15 @@ export async function findChecks(project: Project, steps: Step[]): Promise<Check
   return isTypeChecked ? checks : [...(await plainTypeCheck(project)), ...checks];
 }
 
-const isEndless = ({ call }: Step): boolean => call.some(({ text }) => text === '--watch');
+const isEndless = ({ call }: NodeStep): boolean => call.some(({ text }) => text === '--watch');
 
-function measured(step: Step): Step {
+function measured(step: NodeStep): NodeStep {
   const { wrappers = [], program = [], args = [] } = step.runner ?? {};
   return { ...step, words: [...wrappers, ...program, ...args] };
 }
 
 /** Whether the script fails when coverage falls, which no test result shows. */
-async function hasCoverageFloor(repo: Files, { folder, runner }: Step): Promise<boolean> {
+async function hasCoverageFloor(repo: Files, { folder, runner }: NodeStep): Promise<boolean> {
   if (!runner) return false;
   const words = joinWords([...runner.wrappers, ...runner.args]);
   if (runner.wrappers.some(({ text }) => /(?:nyc|c8)$/.test(text))) {

@@ -5,7 +5,7 @@ import { grammarOf, type Node, withTree } from '../../../syntax/parse';
 import { upwards } from '../../repo-files';
 import type { Word } from '../../shell-words';
 import { isRecord, stringsIn } from '../manifest';
-import type { Framework, RunnerCall } from '../commands/programs';
+import type { NodeFramework, FrameworkCall } from '../commands/programs';
 
 /** One key of a runner's configuration, with the strings that are written under it. */
 export interface Setting {
@@ -18,7 +18,7 @@ export interface Setting {
 const SCRIPTS = ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'];
 const named = (stem: string, endings: string[]): string[] => endings.map((one) => `${stem}.${one}`);
 
-const DEFAULT_FILES: Record<Framework, string[]> = {
+const DEFAULT_FILES: Record<NodeFramework, string[]> = {
   'node:test': [],
   jest: [...named('jest.config', [...SCRIPTS, 'json']), 'package.json'],
   vitest: [...named('vitest.config', SCRIPTS), ...named('vite.config', SCRIPTS)],
@@ -32,7 +32,7 @@ export const TEST_GLOBS =
 export const TEST_PATTERNS = /^(?:projects\.)?testRegex$/;
 
 /** Flags whose value may be the next word. */
-const WITH_VALUE: Record<Framework, RegExp> = {
+const WITH_VALUE: Record<NodeFramework, RegExp> = {
   'node:test':
     /^(?:-[rC]|--(?:require|import|(?:experimental-)?loader|conditions|env-file[\w-]*|disable-warning|(?:experimental-)?test-(?:concurrency|(?:name|skip)-pattern|reporter[\w-]*|shard|timeout|isolation|global-setup|coverage-\w+)))$/,
   vitest:
@@ -44,7 +44,7 @@ const WITH_VALUE: Record<Framework, RegExp> = {
 };
 
 /** The arguments that choose files. */
-export function filesNamedBy({ framework, args }: RunnerCall): Word[] {
+export function filesNamedBy({ framework, args }: FrameworkCall): Word[] {
   return args.filter(({ text }, at) => {
     const isVerb = framework === 'vitest' && at === 0 && /^(?:run|watch|dev)$/.test(text);
     const isValue =
@@ -62,7 +62,7 @@ export function flagValue(args: Word[], flag: RegExp): string | undefined {
 export async function configurationOf(
   repo: Files,
   folder: string,
-  { framework, args }: RunnerCall,
+  { framework, args }: FrameworkCall,
 ): Promise<Setting[]> {
   const given = flagValue(
     args,

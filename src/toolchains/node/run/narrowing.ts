@@ -6,7 +6,7 @@ import { isIn, pathsOf } from '../../repo-files';
 import { literal, type Word } from '../../shell-words';
 import { isScript, isTestByName } from '../file-names';
 import { filesNamedBy } from './configuration';
-import type { RunnerCall } from '../commands/programs';
+import type { FrameworkCall } from '../commands/programs';
 
 /** The files that `node --test` finds by itself. */
 export const isFoundByNode = (path: string): boolean =>
@@ -21,7 +21,7 @@ export const isFoundByNode = (path: string): boolean =>
 export function narrowed(
   tested: Files,
   folder: string,
-  call: RunnerCall,
+  call: FrameworkCall,
   only: string[],
   isBuilt: boolean,
 ): Word[] | undefined {

@@ -13,8 +13,8 @@ import { missingBuilds } from './builds';
 import { commandOf, groupsOf, repeatedRuns } from './checks';
 import { configurationOf } from './configuration';
 import { narrowed } from './narrowing';
-import { type Framework, isTypeChecker, type RunnerCall } from '../commands/programs';
-import { readSteps, type Step } from '../commands/steps';
+import { type NodeFramework, isTypeChecker, type FrameworkCall } from '../commands/programs';
+import { readSteps, type NodeStep } from '../commands/steps';
 
 interface Flags {
   /** Flags that would watch, stop at the first failure, rewrite snapshots or divert the report. */
@@ -31,7 +31,7 @@ interface Flags {
 
 const { runner } = INSIDE;
 
-const FLAGS: Record<Framework, Flags> = {
+const FLAGS: Record<NodeFramework, Flags> = {
   'node:test': {
     drop: /^--(?:watch|test-only|test-update-snapshots)$/,
     dropWithValue: /^--(?:test-reporter(?:-destination)?|(?:experimental-)?test-isolation)$/,
@@ -66,7 +66,7 @@ const MOST_NAMED = 400;
 const ONLY_FILE = '/tmp/sparc-only.json';
 
 /** The flags that leave out the other tests, for a run that wants some `alone`. */
-function choosing({ alone, coverTests = [] }: Setup, framework: Framework): string {
+function choosing({ alone, coverTests = [] }: Setup, framework: NodeFramework): string {
   if (!alone) return '';
   const paths = coverTests.map((name) =>
     name
@@ -83,7 +83,7 @@ function choosing({ alone, coverTests = [] }: Setup, framework: Framework): stri
 }
 
 function runnerLine(
-  { framework, wrappers, program }: RunnerCall,
+  { framework, wrappers, program }: FrameworkCall,
   args: Word[],
   isCovered: boolean,
   chosen: string,
@@ -109,17 +109,21 @@ function runnerLine(
 }
 
 /** Our hooks need mocha to run in one process, once. Old versions do not know these flags. */
-async function modesToLeave({ base }: Setup, folder: string, call: RunnerCall): Promise<string[]> {
+async function modesToLeave(
+  { base }: Setup,
+  folder: string,
+  call: FrameworkCall,
+): Promise<string[]> {
   const settings = call.framework === 'mocha' ? await configurationOf(base, folder, call) : [];
   return settings.flatMap(({ key }) => (/^(?:parallel|watch)$/.test(key) ? `--no-${key}` : []));
 }
 
 /** The steps that a run of the tests needs: the runners, and what prepares for them. */
-async function stepsToRun(setup: Setup): Promise<Step[]> {
+async function stepsToRun(setup: Setup): Promise<NodeStep[]> {
   const { base, directory, plan } = setup;
   const steps = await readSteps(base, directory, plan.command);
   const repeats = await repeatedRuns(base, steps);
-  const checked = new Set<Step>();
+  const checked = new Set<NodeStep>();
   for (const group of groupsOf(steps, (step) => !!step.runner && !repeats.has(step))) {
     if (!group.steps.some((step) => repeats.has(step))) continue;
     const command = await commandOf(setup, group.steps);
@@ -134,7 +138,7 @@ async function stepsToRun(setup: Setup): Promise<Step[]> {
 /** Shell that gives a step the folder and the variables that its package manager would. */
 async function surroundings(
   { tested, plan }: Setup,
-  { folder, scripts, prelude }: Step,
+  { folder, scripts, prelude }: NodeStep,
 ): Promise<string[]> {
   const home = scripts.at(-1)?.folder ?? nearest(tested, folder, ['package.json']) ?? '.';
   const manifest = (await readManifest(tested, home)) ?? {};
