@@ -40,6 +40,7 @@ export interface TaskFlags extends RetryableFlags {
   agentType?: string;
   approve?: string[];
   onFailure?: string;
+  onDisagreement?: string;
   candidates?: number;
   repairRounds?: number;
   namespace?: string;
@@ -180,6 +181,11 @@ export function taskOptions(): Option[] {
       phaseList,
     ),
     option('--on-failure <action>', 'fail, or pause for a retry', oneOf(['fail', 'pause'])),
+    option(
+      '--on-disagreement <action>',
+      'when candidates split: fail, or ask (default at a terminal)',
+      oneOf(['fail', 'ask']),
+    ),
     option('--candidates <n>', 'most implementations to try', wholeNumber(1, MAX_CANDIDATES)),
     option('--repair-rounds <n>', 'most repairs of each', wholeNumber(0, MAX_REPAIR_ROUNDS)),
     ...budgetOptions(),
@@ -253,6 +259,7 @@ export function metadataOf(flags: TaskFlags, pieces?: string[]): JsonObject {
       agentType: flags.agentType,
       approve: flags.approve,
       onFailure: flags.onFailure,
+      onDisagreement: flags.onDisagreement,
       candidates: flags.candidates,
       repairRounds: flags.repairRounds,
       memoryTtl: flags.memoryTtl,

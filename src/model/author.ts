@@ -90,8 +90,8 @@ export function createAuthor(model: Model): Author & Answerer {
       const target = { language: brief.language, names: subject.names };
       const cut = { cutOff: reply.cutOff, inCode: endsInCode(prefix + reply.text) };
       const { notice, ...draft } = prompt.toInputs
- ? inputsDraft(prompt.toInputs(whole))
- : readDraft(assignment.step, whole, cut, target);
+        ? inputsDraft(prompt.toInputs(whole))
+        : readDraft(assignment.step, whole, cut, target);
       const problem = draft.problem ?? (await lossIn(draft.content, brief, assignment));
       const isFile = 'draw' in assignment || assignment.step === 'refactor';
       // A reply that is started and stopped for its model has no room for talk.

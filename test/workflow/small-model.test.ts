@@ -17,7 +17,11 @@ const scripts = new Map<string, Replies & { calls: ModelRequest[] }>();
 const client: Model = {
   prepare: async () => ({ name: 'small', contextTokens: 4096, takesPrefix: true, concurrency: 1 }),
   async generate(request) {
-    const { inputs = ['1', '37'], green, calls } = scripts.get(/Script \w+/.exec(request.prompt)![0])!;
+    const {
+      inputs = ['1', '37'],
+      green,
+      calls,
+    } = scripts.get(/Script \w+/.exec(request.prompt)![0])!;
     const drawn = calls.filter(({ step }) => step === 'green').length;
     calls.push(request);
     const code = (body: string) =>
@@ -59,7 +63,10 @@ const finalCode = (task: any) => artifactText(task, evidenceOf(task).code!.file)
 it.concurrent.each(['typescript', 'python'])(
   'in %s, what candidates agree on is delivered with tests that were red, and verifies',
   async (language) => {
-    const { task, draws } = await run({ green: ['return n', SUM, PRODUCT] }, { language, candidates: 8 });
+    const { task, draws } = await run(
+      { green: ['return n', SUM, PRODUCT] },
+      { language, candidates: 8 },
+    );
     expect(outcomeOf(task)).toBe('completed, passed');
     expect(draws()).toBe(4);
     expect(finalCode(task)).toContain(SUM);
@@ -83,43 +90,54 @@ it.concurrent('the first candidate that meets the example loses to a majority', 
   expect(messageOf(task)).toMatch(/majority was taken.*a\) 74 \(2 candidates\) b\) 50/);
 });
 
-it.concurrent('one candidate that meets the example is delivered after six that do not', async () => {
-  const { task, draws } = await run({ green: [SUM, 'return n'] }, { candidates: 20 });
-  expect(messageOf(task)).toContain('only records what one candidate returns');
-  expect(draws()).toBe(7);
-});
+it.concurrent(
+  'one candidate that meets the example is delivered after six that do not',
+  async () => {
+    const { task, draws } = await run({ green: [SUM, 'return n'] }, { candidates: 20 });
+    expect(messageOf(task)).toContain('only records what one candidate returns');
+    expect(draws()).toBe(7);
+  },
+);
 
-it.concurrent('a split fails with the smallest telling input, and its retry needs no new draw', async () => {
-  const { task, draws } = await run({ green: [CAPPED, SUM] }, { candidates: 2 });
-  expectFailed(task, /What should double\(37\) return\? a\) 50 \(1 candidate\) b\) 74/);
-  expect(messageOf(task)).toContain(`sparc retry ${task.id} --guidance 'double(37) should be 50'`);
-  expect(artifactText(task, 'implementation.ts')).toContain(CAPPED);
-  expect(artifactText(task, evidenceOf(task).question!.choices[1].file!)).toContain(SUM);
+it.concurrent(
+  'a split fails with the smallest telling input, and its retry needs no new draw',
+  async () => {
+    const { task, draws } = await run({ green: [CAPPED, SUM] }, { candidates: 2 });
+    expectFailed(task, /What should double\(37\) return\? a\) 50 \(1 candidate\) b\) 74/);
+    expect(messageOf(task)).toContain(
+      `sparc retry ${task.id} --guidance 'double(37) should be 50'`,
+    );
+    expect(artifactText(task, 'implementation.ts')).toContain(CAPPED);
+    expect(artifactText(task, evidenceOf(task).question!.choices[1].file!)).toContain(SUM);
 
-  const guidance = 'double(37) should be 74';
-  const { id } = await server.call('sparc/phase/retry', { taskId: task.id, guidance });
-  const retried = await server.settled(id);
-  expect(outcomeOf(retried)).toBe('completed, passed');
-  expect(finalCode(retried)).toContain(SUM);
-  expect(artifactText(retried, 'examples.ts')).toContain('double(37), 74');
-  expect(draws()).toBe(2);
-});
+    const guidance = 'double(37) should be 74';
+    const { id } = await server.call('sparc/phase/retry', { taskId: task.id, guidance });
+    const retried = await server.settled(id);
+    expect(outcomeOf(retried)).toBe('completed, passed');
+    expect(finalCode(retried)).toContain(SUM);
+    expect(artifactText(retried, 'examples.ts')).toContain('double(37), 74');
+    expect(draws()).toBe(2);
+  },
+);
 
 it.concurrent.each([
   ['a letter', ' B) ', SUM],
   ['a value that no candidate gives', '75', 'return n + n + (n > 30 ? 1 : 0)'],
-])('a caller who can be asked answers with %s, which becomes an example', async (_, reply, body) => {
-  const options = { candidates: 2, onDisagreement: 'ask' };
-  const { task } = await run({ green: [CAPPED, SUM, body] }, options);
-  expect(task.status.state).toBe('input-required');
-  expect(messageOf(task)).toContain('return?\n  a) 50 (1 candidate)\n  b) 74 (1 candidate)\n');
-  await server.reply(task, reply);
-  const done = await settledAgain(server, task);
-  expect(outcomeOf(done)).toBe('completed, passed');
-  expect(finalCode(done)).toContain(body);
-  expect(evidenceOf(done).suites[0].counted).toEqual(['double(10)', 'double(37)']);
-  expect(await objectionsTo(done)).toEqual([]);
-});
+])(
+  'a caller who can be asked answers with %s, which becomes an example',
+  async (_, reply, body) => {
+    const options = { candidates: 2, onDisagreement: 'ask' };
+    const { task } = await run({ green: [CAPPED, SUM, body] }, options);
+    expect(task.status.state).toBe('input-required');
+    expect(messageOf(task)).toContain('return?\n  a) 50 (1 candidate)\n  b) 74 (1 candidate)\n');
+    await server.reply(task, reply);
+    const done = await settledAgain(server, task);
+    expect(outcomeOf(done)).toBe('completed, passed');
+    expect(finalCode(done)).toContain(body);
+    expect(evidenceOf(done).suites[0].counted).toEqual(['double(10)', 'double(37)']);
+    expect(await objectionsTo(done)).toEqual([]);
+  },
+);
 
 it.concurrent('without an example, agreement completes and says what it is worth', async () => {
   const { task } = await run({ green: [SUM, PRODUCT] }, {}, NO_EXAMPLE);
@@ -140,10 +158,15 @@ it.concurrent.each([
 it.concurrent('agreed values do not bind a follow-up, though examples do', async () => {
   const { task: first } = await run({ green: [SUM] });
   scripts.get(/Script \w+/.exec(first.history[0].parts[0].text)![0])!.green = [CAPPED];
-  const { task } = await run({ green: [] }, {}, 'Cap double(n) at 50.', { contextId: first.contextId });
+  const { task } = await run({ green: [] }, {}, 'Cap double(n) at 50.', {
+    contextId: first.contextId,
+  });
   expect(outcomeOf(task)).toBe('completed, passed');
   expect(finalCode(task)).toContain(CAPPED);
-  expect(evidenceOf(task).suites.map(({ valuesFrom }) => valuesFrom)).toEqual(['earlier-task', 'agreement']);
+  expect(evidenceOf(task).suites.map(({ valuesFrom }) => valuesFrom)).toEqual([
+    'earlier-task',
+    'agreement',
+  ]);
 });
 
 it.concurrent(

@@ -187,7 +187,9 @@ describe('a wrong generated test', () => {
 });
 
 it('sets no test aside for candidates that agree against half of them', async () => {
-  const green = ['n < 2 ? 1 : n + n', 'n > 1 ? n * 2 : 1'].map((value) => codeOf(`return ${value};`));
+  const green = ['n < 2 ? 1 : n + n', 'n > 1 ? n * 2 : 1'].map((value) =>
+    codeOf(`return ${value};`),
+  );
   const options = { candidates: 2, repairRounds: 0 };
   const task = await refine({ green }, { text: WITH_EXAMPLE, options });
   expectFailed(task, /"doubles 0" fails: Expected 0 but got 1/);

@@ -62,7 +62,10 @@ describe('a generated test with a wrong value', () => {
   });
 
   it.concurrent('yields to the only candidate, if that meets the example', async () => {
-    const task = await refine({ red, repair: BENT }, { ...sending, options: { ...options, candidates: 1 } });
+    const task = await refine(
+      { red, repair: BENT },
+      { ...sending, options: { ...options, candidates: 1 } },
+    );
     expectPassed(task, RIGHT, 'passed-with-disputes');
     expect(messageOf(task)).toContain('but the one candidate that passes all else returns 74');
     expect(await objectionsTo(task)).toEqual([]);
@@ -75,7 +78,9 @@ describe('a generated test with a wrong value', () => {
   it.concurrent('is put to the caller when the candidates split', async () => {
     const asking = { ...sending, options: { ...options, onDisagreement: 'ask' } };
     const task = await refine({ red, green: [CAPPED, RIGHT], repair: BENT }, asking);
-    expect(messageOf(task)).toMatch(/double\(37\) return\?\s+a\) 50 .*\s+b\) 74 .*\s+c\) 75 \(a generated test/);
+    expect(messageOf(task)).toMatch(
+      /double\(37\) return\?\s+a\) 50 .*\s+b\) 74 .*\s+c\) 75 \(a generated test/,
+    );
     await server.reply(task, '74');
     const done = await settledAgain(server, task);
     expectPassed(done, RIGHT, 'passed-with-disputes');
@@ -83,10 +88,16 @@ describe('a generated test with a wrong value', () => {
     expect(await objectionsTo(done)).toEqual([]);
   });
 
-  it.concurrent('without an example, yields to no twin, nor to a repair that singles it out', async () => {
-    const task = await refine({ red, repair: codeOf('return n === 37 ? 75 : n + n;') }, { options });
-    expectFailed(task, /double\(37\) return\? a\) 74 \(2 candidates\) b\) 75/);
-    expect(stepsOf(task)).not.toContain('repair');
-    expect((await server.statusesOf(task)).join()).toContain('a fixed answer where n is 37');
-  });
+  it.concurrent(
+    'without an example, yields to no twin, nor to a repair that singles it out',
+    async () => {
+      const task = await refine(
+        { red, repair: codeOf('return n === 37 ? 75 : n + n;') },
+        { options },
+      );
+      expectFailed(task, /double\(37\) return\? a\) 74 \(2 candidates\) b\) 75/);
+      expect(stepsOf(task)).not.toContain('repair');
+      expect((await server.statusesOf(task)).join()).toContain('a fixed answer where n is 37');
+    },
+  );
 });

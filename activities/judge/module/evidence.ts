@@ -94,8 +94,8 @@ export function createEvidenceActivities(deps: SparcDependencies): EvidenceActiv
                     (test) => !judgement?.flaky.includes(`${file} > ${test}`),
                   ),
             met: judgesCode && trial.results[index]?.green === true,
- valuesFrom: agreedBy ? 'agreement' : SOURCES[kind],
- agreedBy,
+            valuesFrom: agreedBy ? 'agreement' : SOURCES[kind],
+            agreedBy,
           }),
         ),
       );

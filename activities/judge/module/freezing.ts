@@ -20,7 +20,8 @@ import { TaskFiles } from '../../task/task-files';
 import type { OnSandboxQueue, Quick } from '../../queues';
 
 type Request<Text> = Pick<Brief<Text>, 'language' | 'request' | 'callerTests'> & {
- guidance?: Text[] };
+  guidance?: Text[];
+};
 
 export type SuiteSource = Pick<FrozenSuite, 'kind' | 'file' | 'hash' | 'agreedBy'>;
 

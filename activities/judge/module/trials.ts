@@ -1,6 +1,11 @@
 import type { TestOutline } from '../../../src/domain/ports/author';
 import type { TestRun } from '../../../src/domain/ports/sandbox';
-import { ballotOnTests, objectionsIn, observe, type Ballot } from '../../../src/domain/sparc/behaviour';
+import {
+  ballotOnTests,
+  objectionsIn,
+  observe,
+  type Ballot,
+} from '../../../src/domain/sparc/behaviour';
 import type { EvidenceRun } from '../../../src/domain/sparc/evidence';
 import {
   maySetAside,
@@ -102,13 +107,17 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
     const [failed, other] = runs.filter(({ judged }) => !judged.green);
     if (calls && !failed) {
       const behaviour = await observe({ sandbox, reader }, { language, code, calls }, signal);
-      return runs.length > 0 || Object.keys(behaviour).length > 0 ? { behaviour, objections: [] } : undefined;
+      return runs.length > 0 || Object.keys(behaviour).length > 0
+        ? { behaviour, objections: [] }
+        : undefined;
     }
-    if (failed?.suite.kind !== 'generated-tests' || failed.judged.problem || other) return undefined;
+    if (failed?.suite.kind !== 'generated-tests' || failed.judged.problem || other)
+      return undefined;
     const objections = objectionsIn(failed.proof, failed.run, disputed);
     const outlines = reader.outlineTests(language, failed.tests);
     const names = [...disputed, ...failed.judged.failing];
-    if (!objections || !maySetAside(names, failed.proof, outlines, { byCode: true })) return undefined;
+    if (!objections || !maySetAside(names, failed.proof, outlines, { byCode: true }))
+      return undefined;
     return ballotOnTests(outlines, objections, (printed) => reader.asLiteral(language, printed));
   }
 

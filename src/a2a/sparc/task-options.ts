@@ -107,6 +107,7 @@ export class TaskOptionsDto {
   @IsOptional() @IsName() agentType?: string;
   @IsOptional() @IsKeywordList(PHASES) approve?: Phase[];
   @IsOptional() @IsKeyword(['fail', 'pause']) onFailure?: 'fail' | 'pause';
+  @IsOptional() @IsKeyword(['fail', 'ask']) onDisagreement?: 'fail' | 'ask';
   @IsOptional() @IsCount(1, MAX_CANDIDATES) candidates?: number;
   @IsOptional() @IsCount(0, MAX_REPAIR_ROUNDS) repairRounds?: number;
   @IsOptional() @IsJsonObject() budget?: Partial<Budget>;

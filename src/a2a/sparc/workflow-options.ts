@@ -21,6 +21,7 @@ export function workflowOptions(type: AgentType, options: TaskOptions, route: Ro
     language: options.language,
     approve: PHASES.filter((phase) => options.approve?.includes(phase)),
     onFailure: options.onFailure ?? 'fail',
+    onDisagreement: options.onDisagreement,
     candidates: options.candidates,
     repairRounds: options.repairRounds ?? DEFAULT_REPAIR_ROUNDS,
     budget: { ...options.budget },

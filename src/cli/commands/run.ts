@@ -118,17 +118,18 @@ export async function startTask(
   await connection.endpoint.locate();
   const mayHaveRepository =
     (repository ?? flags.repo ?? flags.context ?? flags.reference) !== undefined;
-  const mayAsk = mayHaveRepository && process.stdin.isTTY && terminal.isWatched;
+  const mayAsk = process.stdin.isTTY && terminal.isWatched;
   const send = async (): Promise<SendResult> => {
     const { part, pieces } = (await repository?.send(connection.client)) ?? {};
     if (part) message.parts?.push(part);
     const directory = flags.directory ?? repository?.directory;
-    const existingTests = flags.existingTests ?? (mayAsk ? 'ask' : undefined);
+    const existingTests = flags.existingTests ?? (mayAsk && mayHaveRepository ? 'ask' : undefined);
+    const onDisagreement = flags.onDisagreement ?? (mayAsk ? 'ask' : undefined);
     if (!flags.quick) {
       invocation.partingWords = () =>
         `If the request arrived, its task is listed by: ${connection.commandLine('tasks')}`;
     }
-    const metadata = metadataOf({ ...flags, directory, existingTests }, pieces);
+    const metadata = metadataOf({ ...flags, directory, existingTests, onDisagreement }, pieces);
     return connection.client.send(message, metadata, flags.quick);
   };
   const sent = await send().catch((error) => {

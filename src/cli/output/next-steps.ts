@@ -38,7 +38,11 @@ const NEEDS_NEW_TASK =
 const NEEDS_SETTING = /\b(?:SPARC_[A-Z_]+|[A-Z]+_API_KEY)\b|sparc doctor|\bInstall\b/;
 
 /** The commands that can take a task further, with this command's own `--out` and `--apply`. */
-export function nextSteps(task: WireTask, options: NextStepOptions, question?: Disagreement): string[] {
+export function nextSteps(
+  task: WireTask,
+  options: NextStepOptions,
+  question?: Disagreement,
+): string[] {
   const { delivery, commandLine, root, applies } = options;
   const kept = [
     ...(delivery ? ['--out', delivery.folder] : []),

@@ -92,6 +92,8 @@ export function questionLines({ call, choices }: Disagreement): string[] {
     length === 0 ? 'a generated test' : `${length} candidate${length > 1 ? 's' : ''}`;
   return [
     `What should ${call} return?`,
-    ...choices.map(({ value, candidates }, at) => `${letterOf(at)}) ${value} (${source(candidates)})`),
+    ...choices.map(
+      ({ value, candidates }, at) => `${letterOf(at)}) ${value} (${source(candidates)})`,
+    ),
   ].map(spelledOut);
 }

@@ -23,7 +23,9 @@ function itemsOf(language: Language, list: string): string[] {
 /** Each type that a literal holds, with its place: `[1, [2]]` has `list`, `list number` and so on. */
 function typesIn(language: Language, literal: string, place: string): string[] {
   if (literal.startsWith('[')) {
-    const inner = itemsOf(language, literal).flatMap((it) => typesIn(language, it, `${place} item`));
+    const inner = itemsOf(language, literal).flatMap((it) =>
+      typesIn(language, it, `${place} item`),
+    );
     return [`${place} list`, ...inner];
   }
   if (/^-?\d+$/.test(literal)) return [`${place} number`];
@@ -41,7 +43,8 @@ function typesOfCall(language: Language, values: string[]): string[] {
 /** Near neighbours of a value, which are most likely valid where it is. */
 function neighboursOf(language: Language, literal: string): string[] {
   const [keyword] = KEYWORD.exec(literal) ?? [];
-  if (keyword) return neighboursOf(language, literal.slice(keyword.length)).map((it) => keyword + it);
+  if (keyword)
+    return neighboursOf(language, literal.slice(keyword.length)).map((it) => keyword + it);
   if (/^\d{1,9}$/.test(literal)) return [Number(literal) + 1, Number(literal) * 2 + 3].map(String);
   if (literal.startsWith('"')) {
     const text = JSON.parse(literal) as string;
@@ -80,11 +83,15 @@ export function inputsFrom(
   const fitting = proposed.filter((call) =>
     typesOfCall(language, valuesOf(call)).every((type) => known.has(type)),
   );
-  const varied = [...given, ...fitting].map(valuesOf).flatMap((values) =>
-    values.flatMap((value, at) =>
-      neighboursOf(language, value).map((other) => `${name}(${values.with(at, other).join(', ')})`),
-    ),
-  );
+  const varied = [...given, ...fitting]
+    .map(valuesOf)
+    .flatMap((values) =>
+      values.flatMap((value, at) =>
+        neighboursOf(language, value).map(
+          (other) => `${name}(${values.with(at, other).join(', ')})`,
+        ),
+      ),
+    );
   return [...new Set([...fitting, ...varied])]
     .filter((call) => call.length <= LONGEST_CALL && !given.includes(call))
     .slice(0, MOST_INPUTS);

@@ -31,7 +31,10 @@ it('gives no vote to a program that has a value for hardly any call', () => {
 
 it('asks about the smallest call that tells two groups apart', () => {
   const count = countVotes(
-    votesOf({ 'f(100)': '1', 'f(10)': '1', 'f(1)': '1' }, { 'f(100)': '2', 'f(10)': '2', 'f(1)': '1' }),
+    votesOf(
+      { 'f(100)': '1', 'f(10)': '1', 'f(1)': '1' },
+      { 'f(100)': '2', 'f(10)': '2', 'f(1)': '1' },
+    ),
   );
   expect(count.lead).toBe(0);
   expect(tellingCalls(count)).toEqual(['f(10)', 'f(100)']);
@@ -53,7 +56,10 @@ describe("a model's inputs", () => {
     inputsFrom(language, 'f', callsIn(language, 'f', reply), [{ call, expected: '1' }]);
 
   it('leave out the example, a cut call, and types that no example has', () => {
-    const calls = inputs("f([1, 2]), f([]), f(null), f(['a']), f([0.5]), f([1], 2), f([7, ", 'f([1, 2])');
+    const calls = inputs(
+      "f([1, 2]), f([]), f(null), f(['a']), f([0.5]), f([1], 2), f([7, ",
+      'f([1, 2])',
+    );
     expect(calls[0]).toBe('f([])');
     expect(calls.join()).not.toMatch(/null|"a"|0\.5|\], 2|7|f\(\[1, 2\]\)/);
   });

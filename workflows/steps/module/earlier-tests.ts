@@ -34,11 +34,7 @@ export async function dropChangedTests(job: Job, proof: ModuleProof, green: Tria
     const { trimEarlierTests } = sandboxQueue(`${suite.file} on the new code`);
     const hash = await job.run(trimEarlierTests, job.brief.language, green.codeHash, suite);
     if (hash)
-      enforce(
-        job,
-        proof,
-        hash === suite.hash ? suite : await freeze(proof, suite.file, hash),
-      );
+      enforce(job, proof, hash === suite.hash ? suite : await freeze(proof, suite.file, hash));
   }
   return (proof.best = await proof.run('green', green.candidate, green.codeHash));
 }

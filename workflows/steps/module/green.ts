@@ -60,7 +60,8 @@ async function search(
   for await (const [candidate, { content, problem }] of draws(job, proof, poll)) {
     unusable = problem ?? unusable;
     const twin = tried.get(content.hash);
-    if (problem) job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
+    if (problem)
+      job.say('green', `TDD Green Phase: candidate ${candidate} is unusable: ${problem}.`);
     else if (twin) {
       // It is not run: that would cost time, and give flaky code another chance.
       const text = `candidate ${candidate} is the same as candidate ${twin.candidate}`;
@@ -103,7 +104,12 @@ async function* draws(
   const last = proof.drawn + mostCandidates(job);
   while (proof.drawn < last && !poll.hasWaitedEnough) {
     const next = proof.drawn + 1;
-    const ahead = Math.min(job.width, MOST_DRAWN_AHEAD, last - proof.drawn, job.meter.callsLeft - 3);
+    const ahead = Math.min(
+      job.width,
+      MOST_DRAWN_AHEAD,
+      last - proof.drawn,
+      job.meter.callsLeft - 3,
+    );
     const length = next === 1 || poll.voters.length > 0 ? 1 : Math.max(1, ahead);
     const numbers = Array.from({ length }, () => ++proof.drawn);
     job.say('green', `TDD Green Phase: writing candidate ${numbers.join(', ')}.`);

@@ -79,10 +79,14 @@ export class Poll {
     // With nothing from the caller, one program is no agreement. Against a test, nor is its twin.
     const opinions = proof.inputsHash ? leaders.length : new Set(leaders.map(codeOf)).size;
     if (opinions < 2 && !proof.hasCallerValues) return undefined;
-    const winner = await (proof.inputsHash ? this.record(result, first) : this.setAside(result, first));
+    const winner = await (proof.inputsHash
+      ? this.record(result, first)
+      : this.setAside(result, first));
     if (winner && result.hasRivals && result.disagreement) {
       const [question, ...choices] = questionLines(result.disagreement);
-      this.job.notices.add(`Candidates disagreed, and the majority was taken. ${question} ${choices.join(' ')}`);
+      this.job.notices.add(
+        `Candidates disagreed, and the majority was taken. ${question} ${choices.join(' ')}`,
+      );
     }
     if (winner) return winner;
     this.voters.splice(0, Infinity, ...this.voters.filter((it) => codeOf(it) !== codeOf(first)));
@@ -91,11 +95,17 @@ export class Poll {
   }
 
   /** Makes tests of the agreed values. They too must fail on the stubs. */
-  private async record({ testsHash, leaders }: PollResult, first: Trial): Promise<Trial | undefined> {
+  private async record(
+    { testsHash, leaders }: PollResult,
+    first: Trial,
+  ): Promise<Trial | undefined> {
     const { job, proof } = this;
     if (!testsHash) return proof.hasCallerValues ? first : undefined;
     const file = job.files.tests;
-    job.say('green', `TDD Green Phase: recording what candidate ${leaders.join(' and ')} returned.`);
+    job.say(
+      'green',
+      `TDD Green Phase: recording what candidate ${leaders.join(' and ')} returned.`,
+    );
     await freeze(job, proof, { kind: 'generated-tests', file, hash: testsHash, agreedBy: leaders });
     const trial = await proof.run('green', first.candidate, first.codeHash);
     if (isGreen(trial)) return trial;

@@ -46,7 +46,9 @@ export class ModuleProof {
 
   /** Whether the caller has given a value that the stubs do not meet. */
   get hasCallerValues(): boolean {
-    return this.suites.some(({ kind, isRed }) => isRed && (kind === 'examples' || kind === 'caller-tests'));
+    return this.suites.some(
+      ({ kind, isRed }) => isRed && (kind === 'examples' || kind === 'caller-tests'),
+    );
   }
 
   /** No test then guards the value on which the candidates agreed, so the code must not change. */
@@ -65,15 +67,18 @@ export class ModuleProof {
   }
 
   async run(step: TrialRequest['step'], candidate: number, codeHash: string): Promise<Trial> {
-    const trial = await this.job.run(sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests, {
-      language: this.job.prepared.brief.language,
-      step,
-      candidate,
-      codeHash,
-      suites: this.suites,
-      disputed: this.disputedNames,
-      inputsHash: this.inputsHash,
-    });
+    const trial = await this.job.run(
+      sandboxQueue(`tests after ${step}, candidate ${candidate}`).runTests,
+      {
+        language: this.job.prepared.brief.language,
+        step,
+        candidate,
+        codeHash,
+        suites: this.suites,
+        disputed: this.disputedNames,
+        inputsHash: this.inputsHash,
+      },
+    );
     this.runsHashes.push(trial.runsHash);
     return trial;
   }
@@ -121,13 +126,7 @@ export class ModuleProof {
 }
 
 /** Tells the caller how a run went. */
-export function report(
-  job: Job,
-  step: string,
-  lead: string,
-  trial: Trial,
-  end = '',
-): void {
+export function report(job: Job, step: string, lead: string, trial: Trial, end = ''): void {
   const { passed, failed } = trial;
   if (trial.results.length === 0) return job.say(step, `${lead} ran on the inputs.`);
   const text = `${lead}: ${passed} passed, ${failed} failed${end}.`;

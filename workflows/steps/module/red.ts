@@ -38,7 +38,12 @@ export async function red(
 
 async function findExamples(job: Job): Promise<SuiteSource | undefined> {
   const { language, request, callerTests, guidance } = job.brief;
-  const { hash, contradiction } = await quick.findExamples({ language, request, callerTests, guidance });
+  const { hash, contradiction } = await quick.findExamples({
+    language,
+    request,
+    callerTests,
+    guidance,
+  });
   if (contradiction) throw new Error(`the request contradicts itself: ${contradiction}.`);
   return hash ? { kind: 'examples', file: job.files.examples, hash } : undefined;
 }
@@ -80,7 +85,10 @@ async function drawSuite(job: Job, proof: ModuleProof): Promise<RedResult | unde
   let flawed: RedResult | undefined;
   for (let draw = 0; draw < SUITE_DRAWS; draw++) {
     const again = rejected ? ` again, because ${rejected}` : '';
-    job.say('red', `TDD Red Phase: writing the ${inputsWillDo ? "tests' inputs" : 'tests'}${again}.`);
+    job.say(
+      'red',
+      `TDD Red Phase: writing the ${inputsWillDo ? "tests' inputs" : 'tests'}${again}.`,
+    );
     const { content, problem, isInputs } = await job.draft(
       { step: 'red', draw: draw + job.variation, rejected, inputsWillDo },
       { summary: `red, draw ${draw + 1}`, streamTo: inputsWillDo ? undefined : file },

@@ -16,7 +16,11 @@ export async function refactor(job: Job, proof: ModuleProof, green: Trial): Prom
   return final;
 }
 
-async function tryRefactoring(job: Job, proof: ModuleProof, green: Trial): Promise<Trial | undefined> {
+async function tryRefactoring(
+  job: Job,
+  proof: ModuleProof,
+  green: Trial,
+): Promise<Trial | undefined> {
   job.say('refactor', 'TDD Blue Phase: refactoring under the frozen tests.');
   const { content, problem } = await job.draft(
     { step: 'refactor', tests: proof.tests, code: { hash: green.codeHash } },

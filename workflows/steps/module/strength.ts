@@ -46,13 +46,16 @@ async function measure(job: Job, proof: ModuleProof): Promise<void> {
   const { generated, code } = proof;
   if (!generated || !code) return;
   try {
-    proof.strength = await job.run(sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength, {
-      language: job.prepared.brief.language,
-      codeHash: code.sha256,
-      testsHash: generated.hash,
-      disputed: proof.disputedNames,
-      mutationSeconds: job.options.mutationSeconds,
-    });
+    proof.strength = await job.run(
+      sandboxQueue('coverage and mutation', FEW_ATTEMPTS).measureStrength,
+      {
+        language: job.prepared.brief.language,
+        codeHash: code.sha256,
+        testsHash: generated.hash,
+        disputed: proof.disputedNames,
+        mutationSeconds: job.options.mutationSeconds,
+      },
+    );
   } catch (error) {
     if (isCancellation(error)) throw error;
     job.notices.add(`The tests' strength was not measured: ${causeOf(error)}`);
