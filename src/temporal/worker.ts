@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import {
   NativeConnection,
-  Worker,
+  type Worker,
   type ActivityInterceptorsFactory,
   type WorkerOptions as SdkWorkerOptions,
   type WorkflowBundleOption,
@@ -14,6 +14,7 @@ import type { WorkerObserver } from '../domain/ports/telemetry';
 import { webhookQueueOf } from '../domain/ports/webhooks';
 import { ownQueueOf, WORK_KINDS, workQueueOf } from '../domain/work-queues';
 import { reasonOf } from './connection';
+import { LeanWorker } from './lean-worker';
 import { installRuntime } from './runtime';
 import { TEMPORAL_DEFAULTS as DEFAULTS, type TemporalSettings } from './settings';
 import { bundleWorkflows } from './workflow-bundle';
@@ -143,7 +144,7 @@ export async function runWorker(options: WorkerOptions): Promise<RunningWorker> 
 
   try {
     const starts = plans.map(async (plan) => {
-      const worker = await Worker.create(plan);
+      const worker = await LeanWorker.create(plan);
       workers.push(worker);
       runs.push(worker.run().catch(report));
     });

@@ -282,6 +282,17 @@ describe('failure', () => {
     expect(JSON.stringify(await h.handle(task).fetchHistory())).not.toMatch(/\/home\/ada|\.ts:\d/);
   });
 
+  test("promises cost no stack trace, yet the log maps a skill's error to its source", async () => {
+    const started = await h.startTask('throwing', { options: { how: 'plain' } });
+    await closedAs(started);
+    const { context } = await eventually(() =>
+      h.logs.find(({ context }: any) => context?.taskId === started.id && context.stack),
+    );
+    expect(context).toMatchObject({ stack: expect.stringMatching(/task-skills\.ts:\d+/) });
+    const waiting = await h.startTask('asking');
+    await expect(h.handle(waiting).query('__stack_trace')).rejects.toThrow(/not enabled/);
+  });
+
   test('a write that can never succeed is not retried for ever', async () => {
     const { id } = await h.startTask('throwing', { options: { how: 'lost-blob' } });
     expect((await h.ended(id)).status.state).toBe('failed');

@@ -8,7 +8,7 @@ import {
 } from '../../../test/support/scripted-model';
 import { messageFor, type WireTask } from '../client';
 import { atMost, median, millis, now, type Row, seconds, sum, times } from '../findings';
-import type { MainServer } from '../rig';
+import type { MainServer, Server } from '../rig';
 
 const MODEL_CALL_MS = 1000;
 const MOST_CALLS = 12;
@@ -43,7 +43,7 @@ function waitsOf(calls: Call[], from: number, to: number): Map<string, number> {
   return waits;
 }
 
-export async function completeCodingTask({ client }: MainServer): Promise<WireTask> {
+export async function completeCodingTask({ client }: Server): Promise<WireTask> {
   const task = await client.complete(messageFor(CHUNK_REQUEST));
   const verdict = task.metadata?.sparc?.verdict;
   if (verdict !== 'passed') throw new Error(`The task's verdict is ${verdict}.`);
@@ -88,7 +88,7 @@ export const taskRow: Row = async function* (rig) {
   yield {
     measure: `A one-function task of ${calls.length} model calls, the median of ${ratios.map(times).join(', ')}`,
     figure: `${seconds(wallMs)} beside ${seconds(modelMs)} with a call open, ${times(ratio)}`,
-    target: atMost(1.15, ratio),
+    target: atMost(1.08, ratio),
   };
   yield {
     measure: 'Time with no call open, before',

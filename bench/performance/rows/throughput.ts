@@ -92,7 +92,7 @@ export const throughputRow: Row = async function* (rig) {
   yield {
     measure: `Tasks of ${EMPTY_STEPS} empty activities, ${ROUNDS * TASKS_A_ROUND} of each kind, ${AT_ONCE} at once`,
     figure: `${ours.result.rate.toFixed(1)} a second beside ${bare.result.rate.toFixed(1)} bare workflows, ${times(ratio)}`,
-    target: atLeast(0.8, ratio),
+    target: atLeast(0.95, ratio),
   };
   yield { measure: 'CPU for each', figure: `${ours.result.cpu}; bare, ${bare.result.cpu}` };
   yield {
