@@ -1,10 +1,12 @@
 import { Context } from '@temporalio/activity';
 
 /** Temporal Cloud bills each heartbeat, and not a look at the workflow. */
-const LONGEST_BEAT_MS = 2500;
+const LONGEST_BEAT_MS = 4500;
 const LOOK_INTERVAL_MS = 400;
-/** Two beats, and time to spare, fit into an activity's heartbeat timeout. */
-const BEATS_A_TIMEOUT = 2.4;
+/** How late a beat may be before Temporal takes the worker for dead. */
+const SLACK_MS = 3500;
+/** Under a timeout too short for that, two beats fit, with time to spare. */
+const BEATS_A_SHORT_TIMEOUT = 2.4;
 /** `PENDING_ACTIVITY_STATE_STARTED`, as against canceled, paused or scheduled again. */
 const STARTED = 2;
 
@@ -42,12 +44,17 @@ function keepBeating(activity: Context): () => void {
     looking = false;
     if (!isWanted && !stopped) beat();
   };
-  const beatMs = Math.min(LONGEST_BEAT_MS, (heartbeatTimeoutMs || Infinity) / BEATS_A_TIMEOUT);
+  const beatMs = beatIntervalFor(heartbeatTimeoutMs || Infinity);
   const timers = [setInterval(beat, beatMs), setInterval(() => void look(), LOOK_INTERVAL_MS)];
   return () => {
     stopped = true;
     timers.forEach(clearInterval);
   };
+}
+
+function beatIntervalFor(timeoutMs: number): number {
+  const latest = Math.max(timeoutMs - SLACK_MS, timeoutMs / BEATS_A_SHORT_TIMEOUT);
+  return Math.min(LONGEST_BEAT_MS, latest);
 }
 
 async function isStillWanted({ client, info }: Context): Promise<boolean> {

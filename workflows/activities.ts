@@ -7,7 +7,7 @@ import {
 import type { DeclaredAt } from '../activities/queues';
 import type { SparcActivities } from '../activities/sparc-activities';
 import { workQueueOf } from '../src/domain/work-queues';
-import { LONG_ACTIVITY, STORE_STEP } from './task';
+import { LONG_ACTIVITY, MODEL_ACTIVITY, STORE_STEP } from './task/activity-options';
 
 // The activities, by where each is declared to run. A summary names one call in the Temporal UI.
 
@@ -15,7 +15,7 @@ type Retry = Pick<ActivityOptions, 'retry'>;
 
 export function modelQueue(summary: string, retry?: Retry): DeclaredAt<'model', SparcActivities> {
   const taskQueue = workQueueOf(workflowInfo().taskQueue, 'model');
-  return proxyActivities<SparcActivities>({ ...LONG_ACTIVITY, ...retry, summary, taskQueue });
+  return proxyActivities<SparcActivities>({ ...MODEL_ACTIVITY, ...retry, summary, taskQueue });
 }
 
 export function sandboxQueue(

@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { onStopSignal } from '../../src/app/stop-signal';
 import type { Finding, Row } from './findings';
 import { Rig } from './rig';
+import { actionsRow } from './rows/actions';
 import { artifactRow } from './rows/artifact';
 import { getRow } from './rows/get';
 import { killRow } from './rows/kill';
@@ -20,6 +21,7 @@ const ROWS: Record<string, Row> = {
   start: startRow,
   task: taskRow,
   throughput: throughputRow,
+  actions: actionsRow,
   get: getRow,
   streams: streamsRow,
   artifact: artifactRow,

@@ -26,7 +26,12 @@ test('a model that hangs is not waited for in silence, and one that writes is no
   );
 });
 
-test('a slow call sends few heartbeats, and one as soon as Temporal shows its cancel', async () => {
+test.each([
+  [2000, 72],
+  [6000, 24],
+  [8000, 13],
+  [0, 13],
+])('a timeout of %d ms takes %d heartbeats a minute, and one at a cancel', async (ms, aMinute) => {
   const pending = { activityId: 'a', attempt: 1, state: 2 };
   const describeWorkflowExecution = async () => ({ pendingActivities: [pending] });
   const client: any = {
@@ -34,7 +39,7 @@ test('a slow call sends few heartbeats, and one as soon as Temporal shows its ca
     withAbortSignal: (_: unknown, work: any) => work(),
   };
   const activity = new MockActivityEnvironment(
-    { activityId: 'a', heartbeatTimeoutMs: 6000 },
+    { activityId: 'a', heartbeatTimeoutMs: ms },
     { client },
   );
   let beats = 0;
@@ -42,10 +47,10 @@ test('a slow call sends few heartbeats, and one as soon as Temporal shows its ca
   await activity.run(() =>
     whileHeartbeating(async () => {
       await pass(60);
-      expect(beats).toBe(24);
+      expect(beats).toBe(aMinute);
       pending.state = 3;
       await pass(0.5);
-      expect(beats).toBe(25);
+      expect(beats).toBe(aMinute + 1);
     }),
   );
 });

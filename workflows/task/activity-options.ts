@@ -29,6 +29,12 @@ export const LONG_ACTIVITY = {
   retry: untilFaults(FAULTS),
 } as const satisfies ActivityOptions;
 
+/** Model calls are most of a task's time, and so of its heartbeats. This allows one in 4.5 s. */
+export const MODEL_ACTIVITY = {
+  ...LONG_ACTIVITY,
+  heartbeatTimeout: '8 seconds',
+} as const satisfies ActivityOptions;
+
 /**
  * For a local activity that only reads and writes the store. Waiting for one adds to the history,
  * so in an outage the pauses become timers, each about a fifth of the time waited so far.

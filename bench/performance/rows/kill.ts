@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CHUNK_REQUEST } from '../../../test/support/scripted-model';
-import { LONG_ACTIVITY } from '../../../workflows/task/activity-options';
+import { MODEL_ACTIVITY } from '../../../workflows/task/activity-options';
 import { messageFor } from '../client';
 import { atMost, now, type Row, seconds, times } from '../findings';
 import type { Server } from '../rig';
@@ -41,7 +41,7 @@ export const killRow: Row = async function* (rig) {
   call.release();
   await temporal.workflow.result(id);
 
-  const timeoutMs = parseFloat(LONG_ACTIVITY.heartbeatTimeout) * 1000;
+  const timeoutMs = parseFloat(MODEL_ACTIVITY.heartbeatTimeout) * 1000;
   const ratio = Math.max(...delays) / timeoutMs;
   yield {
     measure: 'Kill -9 in a model call to that call on a second worker',
