@@ -1,4 +1,4 @@
-import type { Author } from '../src/domain/ports/author';
+import type { ModuleWriter } from '../src/domain/ports/author';
 import type { Logger } from '../src/domain/ports/logger';
 import type { Model } from '../src/domain/ports/model';
 import type { ProjectRunner } from '../src/domain/ports/project-runner';
@@ -12,7 +12,7 @@ import type { Tools } from '../src/domain/ports/tools';
 export interface SparcDependencies {
   store: Store;
   model: Pick<Model, 'generate' | 'converse' | 'probeTools'>;
-  author: Author;
+  author: ModuleWriter;
   tools: Tools;
   sandbox: Sandbox;
   snapshots: Snapshots;

@@ -1,4 +1,4 @@
-import { AGENT_BUDGET, type SparcOptions } from '../src/domain/sparc/options';
+import { AGENT_BUDGET, type SparcTaskOptions } from '../src/domain/sparc/options';
 import type { Phase } from '../src/domain/sparc/phases';
 import { mainQueue } from './activities';
 import { AgentEngine } from './agent';
@@ -17,7 +17,7 @@ import { ModuleProof } from './steps/module/proof';
 import { defineSkill } from './task';
 
 /** A coding task: specification, pseudocode, architecture, refinement and completion. */
-const runSparc = defineSkill<SparcOptions>(async (task) => {
+const runSparc = defineSkill<SparcTaskOptions>(async (task) => {
   const steering = new Steering();
   const { job, question } = await openJob(task).catch((error: unknown) => failTask(task, error));
   const engines = new Engines(job);

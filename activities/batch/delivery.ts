@@ -4,7 +4,7 @@ import { textOf, type ArtifactHashes } from '../../src/domain/content';
 import type { Brief } from '../../src/domain/ports/author';
 import type { Store } from '../../src/domain/ports/store';
 import { codeFiles, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { Evidence } from '../../src/domain/sparc/evidence';
+import type { Evidence } from '../../src/domain/judge/evidence';
 import { LANGUAGES, type Language } from '../../src/domain/sparc/language';
 import { SPARC_WORKFLOW } from '../../src/domain/sparc/options';
 import { sizeOf } from '../../src/domain/sparc/requirements';

@@ -3,7 +3,7 @@ import { recordedCoverage, recordedRun } from '../../src/domain/batch/recorded';
 import type { CodeMeasurement, Measurement } from '../../src/domain/batch/results';
 import type { SourceReader } from '../../src/domain/ports/author';
 import type { Sandbox } from '../../src/domain/ports/sandbox';
-import type { Evidence } from '../../src/domain/sparc/evidence';
+import type { Evidence } from '../../src/domain/judge/evidence';
 import type { Language } from '../../src/domain/sparc/language';
 import type { SparcDependencies } from '../dependencies';
 import type { TaskFiles } from '../task/task-files';

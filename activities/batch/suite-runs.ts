@@ -1,7 +1,7 @@
 import { type Claim, linesOf } from '../../src/domain/batch/findings';
 import type { SuiteMeasurement } from '../../src/domain/batch/results';
 import type { SourceReader } from '../../src/domain/ports/author';
-import type { Coverage, Program, Sandbox, TestRun } from '../../src/domain/ports/sandbox';
+import type { ModuleCoverage, Program, Sandbox, TestRun } from '../../src/domain/ports/sandbox';
 import { tally } from '../../src/domain/sparc/gates';
 import type { SuiteSource } from '../judge/module/freezing';
 
@@ -56,10 +56,10 @@ export async function runSuite(
 /** Adds to `known` what each suite reaches, and stops once no line is left. */
 export async function widenCoverage(
   sandbox: Sandbox,
-  known: Coverage | undefined,
+  known: ModuleCoverage | undefined,
   suites: Suite[],
   signal: AbortSignal,
-): Promise<Coverage | undefined> {
+): Promise<ModuleCoverage | undefined> {
   let united = known;
   for (const { program } of suites) {
     if (united?.uncoveredLines.length === 0) break;

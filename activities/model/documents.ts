@@ -1,7 +1,7 @@
 import type { ArtifactHashes } from '../../src/domain/content';
 import type { Brief } from '../../src/domain/ports/author';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { Evidence } from '../../src/domain/sparc/evidence';
+import type { Evidence } from '../../src/domain/judge/evidence';
 import { composeReadme } from '../../src/domain/sparc/readme';
 import {
   groupRequirements,

@@ -13,7 +13,7 @@ import {
   languageOfRequest,
   type Language,
 } from '../../src/domain/sparc/language';
-import type { SparcOptions } from '../../src/domain/sparc/options';
+import type { SparcTaskOptions } from '../../src/domain/sparc/options';
 import { sizeOf } from '../../src/domain/sparc/requirements';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
@@ -39,7 +39,7 @@ export interface Preparation extends Attachments {
 }
 
 export interface PreparationActivities {
-  prepareTask(request: ReceivedMessage, options: SparcOptions): OnMainQueue<Preparation>;
+  prepareTask(request: ReceivedMessage, options: SparcTaskOptions): OnMainQueue<Preparation>;
   readMessageFiles(message: ReceivedMessage, changesRepository?: boolean): Quick<Attachments>;
 }
 
@@ -67,7 +67,7 @@ function chooseLanguage(
   return language;
 }
 
-function runsCode(options: SparcOptions, { callerTests }: Attachments): boolean {
+function runsCode(options: SparcTaskOptions, { callerTests }: Attachments): boolean {
   const { deliverable, phases, tddEnabled } = options;
   if (!phases.includes('refinement')) return false;
   if (deliverable === 'code') return tddEnabled || callerTests.length > 0;

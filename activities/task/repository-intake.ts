@@ -6,7 +6,7 @@ import { isRepositoryArchive, jobOfRequest, type JobKind } from '../../src/domai
 import { nameOf } from '../../src/domain/repo/paths';
 import { mainLanguageOf } from '../../src/domain/repo/file-names';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { SparcOptions } from '../../src/domain/sparc/options';
+import type { SparcTaskOptions } from '../../src/domain/sparc/options';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
 import type { SparcDependencies } from '../dependencies';
 import type { TaskFiles } from './task-files';
@@ -113,7 +113,7 @@ async function placesOf(
 export interface Intake {
   message: ReceivedMessage;
   request: string;
-  options: Partial<Omit<SparcOptions, 'retry'>> & { retry?: { taskId: string } };
+  options: Partial<Omit<SparcTaskOptions, 'retry'>> & { retry?: { taskId: string } };
   archive?: Uint8Array;
   callerTests: Pick<ReceivedFile, 'name' | 'hash'>[];
 }

@@ -8,7 +8,7 @@ import type { Sandbox } from '../../src/domain/ports/sandbox';
 import { asExample } from '../../src/domain/sparc/agreement';
 import { observe } from '../../src/domain/sparc/behaviour';
 import { codeFiles, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { Evidence } from '../../src/domain/sparc/evidence';
+import type { Evidence } from '../../src/domain/judge/evidence';
 import { reader } from '../../src/model/author';
 import { secondsSince, type Attempt } from './results';
 import type { RunFolder } from './run-folder';

@@ -5,7 +5,7 @@ import { Closers } from './closers';
 import type { Config } from '../config';
 import type { DataFolderClaim } from './data-folder';
 import type { Answerer } from '../domain/ports/answerer';
-import type { Author } from '../domain/ports/author';
+import type { ModuleWriter } from '../domain/ports/author';
 import type { Orchestrator } from '../domain/ports/orchestrator';
 import type { ProgressListener } from '../domain/ports/health';
 import type { Logger } from '../domain/ports/logger';
@@ -46,7 +46,7 @@ export interface Services {
   orchestrator: Orchestrator;
   /** Nothing is loaded until it is prepared or called. */
   model: Model;
-  author: Author & Answerer;
+  author: ModuleWriter & Answerer;
   webhooks: ReturnType<typeof createWebhookSender>;
   instruments: Instruments;
   /** A worker must run its activities through it, or retention cannot tell what they store. */

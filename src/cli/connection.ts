@@ -2,7 +2,7 @@ import { AgentClient } from './client/agent-client';
 import { remoteEndpoint, type ServerEndpoint } from './client/endpoint';
 import { UsageError } from './failures';
 import type { Invocation } from './invocation';
-import { shellWord } from './output/format';
+import { shellWord } from '../domain/shell-word';
 import { safeLine } from './output/safe-text';
 import { LocalEndpoint, type Need } from './stack/local-endpoint';
 

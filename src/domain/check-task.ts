@@ -1,4 +1,4 @@
-import type { SparcOptions } from './sparc/options';
+import type { SparcTaskOptions } from './sparc/options';
 
 export const CHECK_SKILL = 'check';
 export const CHECK_WORKFLOW = 'sparcCheck';
@@ -15,7 +15,7 @@ type RepositoryOption =
   | 'budget';
 
 /** The options of the skill `check`: those of a repository task that have a meaning with no author. */
-export interface CheckTaskOptions extends Pick<SparcOptions, RepositoryOption> {
+export interface CheckTaskOptions extends Pick<SparcTaskOptions, RepositoryOption> {
   /** Has the model write tests from the request and the base, without the patch. */
   independent?: boolean;
   /** For a successor: the task whose base it takes. */

@@ -5,7 +5,7 @@ import {
   type Judged,
 } from '../domain/judge/findings';
 import { someOf } from '../domain/repo/report';
-import type { Verdict } from '../domain/sparc/evidence';
+import type { Verdict } from '../domain/judge/evidence';
 import { describeFault, findingOf, type Fault } from './faults';
 import { isRed, type Red } from './red';
 import type { Found, Policy, Subject } from './subject';

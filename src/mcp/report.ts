@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isRepoEvidence } from '../domain/repo/evidence';
 import { clip, oneLine } from '../domain/repo/source-text';
 import { EVIDENCE_FILE, PATCH_FILE } from '../domain/sparc/artifacts';
-import type { Evidence } from '../domain/sparc/evidence';
+import type { Evidence } from '../domain/judge/evidence';
 import { LIVE_STATES, TERMINAL_STATES, type TaskState } from '../domain/task';
 import type { ClientPart, ClientStatus, ClientTask } from './backend';
 

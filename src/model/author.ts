@@ -1,5 +1,5 @@
 import type { Answerer, Question } from '../domain/ports/answerer';
-import type { Author, SourceReader } from '../domain/ports/author';
+import type { ModuleWriter, SourceReader } from '../domain/ports/author';
 import type { Model, ModelProfile } from '../domain/ports/model';
 import { exchangeOf } from '../domain/task-transcript';
 import { endsInCode, inputsDraft, lossIn, noteIn, readDraft } from './drafts';
@@ -49,7 +49,7 @@ function questionPrompt(
 }
 
 /** Turns each step into a prompt that suits the model, and its reply into a document or a file. */
-export function createAuthor(model: Model): Author & Answerer {
+export function createAuthor(model: Model): ModuleWriter & Answerer {
   // A download that others wait for goes on; only this caller stops waiting.
   const profile = (signal?: AbortSignal): Promise<ModelProfile> =>
     new Promise((resolve, reject) => {

@@ -3,7 +3,7 @@ import { PermanentError, UnavailableError } from '../domain/errors';
 import type { PartHealth } from '../domain/ports/health';
 import type { Logger } from '../domain/ports/logger';
 import type {
-  Coverage,
+  ModuleCoverage,
   FunctionComplexity,
   MutationResult,
   Program,
@@ -96,7 +96,7 @@ class SupervisedSandbox implements Sandbox {
     return (await this.typescript.checkTypes(code)) ?? [{ line: 1, message }];
   }
 
-  measureCoverage(program: Program, signal?: AbortSignal): Promise<Coverage | undefined> {
+  measureCoverage(program: Program, signal?: AbortSignal): Promise<ModuleCoverage | undefined> {
     const runner = this.runnerFor(program.language);
     return this.inTurn(signal, (stop) => runner.coverage(program, this.settings, stop));
   }

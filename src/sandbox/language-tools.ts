@@ -1,6 +1,6 @@
 import type { PartHealth } from '../domain/ports/health';
 import type {
-  Coverage,
+  ModuleCoverage,
   FunctionComplexity,
   Program,
   StubKind,
@@ -20,7 +20,11 @@ export interface ModuleMutant {
 /** Runs a language's suites in isolation. */
 export interface Runner {
   run(program: Program, limits: Limits, signal: AbortSignal): Promise<TestRun>;
-  coverage(program: Program, limits: Limits, signal: AbortSignal): Promise<Coverage | undefined>;
+  coverage(
+    program: Program,
+    limits: Limits,
+    signal: AbortSignal,
+  ): Promise<ModuleCoverage | undefined>;
   health(limits: Limits, signal: AbortSignal): Promise<PartHealth>;
 }
 

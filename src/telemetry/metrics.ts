@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Store } from '../domain/ports/store';
-import type { Verdict } from '../domain/sparc/evidence';
+import type { Verdict } from '../domain/judge/evidence';
 import { PHASES } from '../domain/sparc/phases';
 import { TERMINAL_STATES, type TaskRecord, type TaskState } from '../domain/task';
 

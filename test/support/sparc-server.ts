@@ -6,7 +6,7 @@ import { createActivities } from '../../activities';
 import type { AgentOptions } from '../../src/a2a';
 import type { Logger } from '../../src/domain/ports/logger';
 import type { Model } from '../../src/domain/ports/model';
-import type { Evidence } from '../../src/domain/sparc/evidence';
+import type { Evidence } from '../../src/domain/judge/evidence';
 import type { HttpOptions } from '../../src/http';
 import { createModel } from '../../src/model';
 import { createAuthor } from '../../src/model/author';

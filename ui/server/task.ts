@@ -2,7 +2,7 @@ import type { WireArtifact, WireMetadata, WireTask } from '../../src/cli/client/
 import { textOf } from '../../src/cli/client/wire';
 import type { RepoEvidence } from '../../src/domain/repo/evidence';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { Evidence } from '../../src/domain/sparc/evidence';
+import type { Evidence } from '../../src/domain/judge/evidence';
 
 export type AnyEvidence = Evidence | RepoEvidence;
 

@@ -1,6 +1,6 @@
 import type { CallRef } from '../../activities/model/conversation';
 import { REMARKS, type Goal } from '../../src/domain/agent/prompts';
-import type { Verdict } from '../../src/domain/sparc/evidence';
+import type { Verdict } from '../../src/domain/judge/evidence';
 import type { Author, Outcome } from '../sparc/red-green-refactor';
 import type { RepoJob } from '../sparc/repo-job';
 import type { RepoProof } from '../sparc/repo-proof';

@@ -1,6 +1,6 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { SparcOptions } from '../../src/domain/sparc/options';
+import type { SparcTaskOptions } from '../../src/domain/sparc/options';
 import type { Phase } from '../../src/domain/sparc/phases';
 import { quick } from '../activities';
 import { causeOf, type TaskContext } from '../task';
@@ -77,7 +77,7 @@ export class Conclusion {
 }
 
 export async function failTask(
-  task: TaskContext<SparcOptions>,
+  task: TaskContext<SparcTaskOptions>,
   error: unknown,
   phase?: Phase,
 ): Promise<never> {

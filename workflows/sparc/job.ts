@@ -11,8 +11,8 @@ import {
   type CodeFiles,
 } from '../../src/domain/sparc/artifacts';
 import type { Meter } from '../../src/domain/sparc/budget';
-import type { Authorship } from '../../src/domain/sparc/evidence';
-import type { ExistingTests, SparcOptions } from '../../src/domain/sparc/options';
+import type { Authorship } from '../../src/domain/judge/evidence';
+import type { ExistingTests, SparcTaskOptions } from '../../src/domain/sparc/options';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
 import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { modelQueue } from '../activities';
@@ -42,7 +42,7 @@ export class Job {
   readonly phaselessArtifacts = new Set<string>();
   /** What the caller is told at the end, such as an attachment that was cut. */
   readonly notices: Set<string>;
-  readonly options: SparcOptions;
+  readonly options: SparcTaskOptions;
   readonly files: CodeFiles;
   /** What the work has to prove. */
   kind: JobKind;
@@ -63,7 +63,7 @@ export class Job {
   private isCommitted = false;
 
   constructor(
-    readonly task: TaskContext<SparcOptions>,
+    readonly task: TaskContext<SparcTaskOptions>,
     readonly prepared: Preparation,
     readonly meter: Meter,
     first: Phase,

@@ -2,7 +2,7 @@ import type { Attachment, Attachments } from '../../activities/task/attachments'
 import type { Preparation } from '../../activities/task/preparation';
 import type { ArtifactHashes } from '../../src/domain/content';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { SparcOptions } from '../../src/domain/sparc/options';
+import type { SparcTaskOptions } from '../../src/domain/sparc/options';
 import type { Phase } from '../../src/domain/sparc/phases';
 import { commandIn } from '../../src/domain/sparc/replies';
 import { quick } from '../activities';
@@ -10,7 +10,7 @@ import type { ReceivedMessage, TaskContext } from '../task';
 
 /** The part of a job that messages bear on. */
 interface Addressee {
-  readonly task: TaskContext<SparcOptions>;
+  readonly task: TaskContext<SparcTaskOptions>;
   readonly prepared: Preparation;
   readonly notices: Set<string>;
   readonly published: ArtifactHashes;

@@ -1,6 +1,6 @@
 import { makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
 import type { JsonObject } from '../../src/domain/json';
-import type { SparcOptions } from '../../src/domain/sparc/options';
+import type { SparcTaskOptions } from '../../src/domain/sparc/options';
 import { revisionIn, SPARC_REVISION } from '../../src/domain/sparc/revision';
 import type { TaskInput } from '../../src/domain/workflow-contract';
 import type { SkillWorkflow } from '../task';
@@ -21,7 +21,7 @@ export class HistoryIsLong extends Error {}
 
 export function continueInNewRun(job: Job, progress: object): Promise<never> {
   const { taskId, contextId, caller, skill, options, resume } = job.task;
-  const input: TaskInput<SparcOptions> = {
+  const input: TaskInput<SparcTaskOptions> = {
     taskId,
     contextId,
     caller,

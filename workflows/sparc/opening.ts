@@ -1,6 +1,6 @@
 import { EVIDENCE_FILE, phaseOfArtifact } from '../../src/domain/sparc/artifacts';
 import { Meter } from '../../src/domain/sparc/budget';
-import { AGENT_BUDGET, type SparcOptions } from '../../src/domain/sparc/options';
+import { AGENT_BUDGET, type SparcTaskOptions } from '../../src/domain/sparc/options';
 import { comesBefore, isPhase } from '../../src/domain/sparc/phases';
 import type { Resumption } from '../../src/domain/workflow-contract';
 import { mainQueue, quick } from '../activities';
@@ -11,7 +11,7 @@ import { RepoJob } from './repo-job';
 
 /** Reads the request. A retry, or a new run of a task, starts with what the earlier one stored. */
 export async function openJob(
-  task: TaskContext<SparcOptions>,
+  task: TaskContext<SparcTaskOptions>,
 ): Promise<{ job: Job; question?: OpenQuestion }> {
   const { deliverable, phases, retry, budget } = task.options;
   const resumed = isPhase(task.resume?.phase) ? task.resume.phase : undefined;

@@ -1,6 +1,6 @@
 import { CancellationScope } from '@temporalio/workflow';
 import type { Ruling } from '../../src/domain/judge/ruling';
-import type { Verdict } from '../../src/domain/sparc/evidence';
+import type { Verdict } from '../../src/domain/judge/evidence';
 import { commandIn } from '../../src/domain/sparc/replies';
 import { HistoryIsLong } from './new-runs';
 import type { Job } from './job';

@@ -2,7 +2,7 @@ import type { StoredPatch } from '../../activities/judge/repo/delivery';
 import type { RedTests, RepoRuling, RunLabel } from '../../activities/judge/repo/gates';
 import { isCloser } from '../../src/domain/judge/ruling';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../src/domain/sparc/artifacts';
-import type { SuiteKind, Verdict } from '../../src/domain/sparc/evidence';
+import type { SuiteKind, Verdict } from '../../src/domain/judge/evidence';
 import { mainQueue, quick, sandboxQueue } from '../activities';
 import type { RepoJob } from './repo-job';
 

@@ -8,7 +8,7 @@ import type {
   Strength,
   SuiteKind,
   Verdict,
-} from '../../../src/domain/sparc/evidence';
+} from '../../../src/domain/judge/evidence';
 import type { RedProof } from '../../../src/domain/sparc/gates';
 import type { Language } from '../../../src/domain/sparc/language';
 import type { FrozenSuite, Trial } from '../../../src/domain/sparc/trial';

@@ -8,7 +8,7 @@ import {
   withOneValue,
   type SourcedCheck,
 } from '../../../src/domain/sparc/disputes';
-import type { Dispute, EvidenceRun } from '../../../src/domain/sparc/evidence';
+import type { Dispute, EvidenceRun } from '../../../src/domain/judge/evidence';
 import { readStubRuns, maySetAside, tally, type RedProof } from '../../../src/domain/sparc/gates';
 import { recordedOutcome, runPastHangingTest } from '../../../src/domain/sparc/hanging-tests';
 import type { Language } from '../../../src/domain/sparc/language';

@@ -1,6 +1,6 @@
 import type { Ruling } from '../../../src/domain/judge/ruling';
 import type { TestRun } from '../../../src/domain/ports/sandbox';
-import type { Evidence } from '../../../src/domain/sparc/evidence';
+import type { Evidence } from '../../../src/domain/judge/evidence';
 import { readSuiteRun, type RedProof } from '../../../src/domain/sparc/gates';
 import { runPastHangingTest } from '../../../src/domain/sparc/hanging-tests';
 import { EXTENSIONS, type Language } from '../../../src/domain/sparc/language';

@@ -6,7 +6,7 @@ import {
   observe,
   type Ballot,
 } from '../../../src/domain/sparc/behaviour';
-import type { EvidenceRun } from '../../../src/domain/sparc/evidence';
+import type { EvidenceRun } from '../../../src/domain/judge/evidence';
 import {
   maySetAside,
   readSuiteRun,

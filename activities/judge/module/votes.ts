@@ -7,11 +7,10 @@ import {
   isSameValue,
   letterOf,
   tellingCalls,
-  type Disagreement,
   type Vote,
 } from '../../../src/domain/sparc/agreement';
 import type { Ballot } from '../../../src/domain/sparc/behaviour';
-import type { Dispute, Evidence } from '../../../src/domain/sparc/evidence';
+import type { Disagreement, Dispute, Evidence } from '../../../src/domain/judge/evidence';
 import type { Language } from '../../../src/domain/sparc/language';
 import type { TextRef } from '../../../src/domain/sparc/text-ref';
 import type { Trial } from '../../../src/domain/sparc/trial';

@@ -7,7 +7,7 @@ import {
 } from '../../../src/domain/repo/evidence';
 import { leftUndoneIn, pullRequestOf } from '../../../src/domain/repo/report';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../../src/domain/sparc/artifacts';
-import type { Authorship, SuiteKind, Verdict } from '../../../src/domain/sparc/evidence';
+import type { Authorship, SuiteKind, Verdict } from '../../../src/domain/judge/evidence';
 import type { TextRef } from '../../../src/domain/sparc/text-ref';
 import { repoEvidenceOf } from '../../../src/judge/evidence';
 import type { Judgement } from '../../../src/judge/judgement';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { IsOptional } from 'class-validator';
 import { CHECK_WORKFLOW, type CheckTaskOptions } from '../../domain/check-task';
 import type { JsonObject } from '../../domain/json';
-import type { SparcOptions } from '../../domain/sparc/options';
+import type { SparcTaskOptions } from '../../domain/sparc/options';
 import { isPhase, PHASES, type Phase } from '../../domain/sparc/phases';
 import { hasEnded, isSettled, type Task } from '../../domain/task';
 import { SIGNALS } from '../../domain/workflow-contract';
@@ -59,10 +59,10 @@ function overridesIn(params: unknown, names: readonly string[] = OVERRIDABLE): O
 function successorOptions(
   id: string,
   ended: Task,
-  options: SparcOptions,
+  options: SparcTaskOptions,
   { phase: asked, guidance }: RetryDto,
   overrides: Overrides,
-): SparcOptions {
+): SparcTaskOptions {
   const last = isPhase(ended.labels.phase) ? ended.labels.phase : undefined;
   const phase = asked ?? last ?? options.retry?.phase ?? options.phases[0] ?? 'specification';
   return {
@@ -78,7 +78,7 @@ function successorOptions(
 export function steeringExtension(services: AgentServices): Extension {
   const { store, reader, watcher, starter, control } = services;
 
-  async function sparcTask(caller: string, id: string): Promise<[Task, SparcOptions]> {
+  async function sparcTask(caller: string, id: string): Promise<[Task, SparcTaskOptions]> {
     const task = await reader.get(caller, id, STATUS_ONLY);
     const options = sparcOptionsOf(task);
     if (options) return [task, options];

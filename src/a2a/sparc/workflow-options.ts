@@ -3,14 +3,18 @@ import type { JsonObject } from '../../domain/json';
 import {
   DEFAULT_REPAIR_ROUNDS,
   type MemoryOptions,
-  type SparcOptions,
+  type SparcTaskOptions,
 } from '../../domain/sparc/options';
 import { PHASES } from '../../domain/sparc/phases';
 import type { AgentType } from './agent-types';
 import type { Route } from './routing';
 import type { TaskOptions } from './task-options';
 
-export function workflowOptions(type: AgentType, options: TaskOptions, route: Route): SparcOptions {
+export function workflowOptions(
+  type: AgentType,
+  options: TaskOptions,
+  route: Route,
+): SparcTaskOptions {
   return {
     agentType: type.id,
     // A question put to a tester or a reviewer is answered by its tests or its review.
@@ -43,6 +47,6 @@ export function keyedFor(id: string, memory: MemoryOptions | undefined): MemoryO
   return memory?.store ? { ...memory, store: { ...memory.store, key: `${id}_result` } } : memory;
 }
 
-export function asJson(options: SparcOptions | CheckTaskOptions): JsonObject {
+export function asJson(options: SparcTaskOptions | CheckTaskOptions): JsonObject {
   return options as unknown as JsonObject;
 }

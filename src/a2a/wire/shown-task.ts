@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../domain/json';
 import type { TaskView } from '../../domain/ports/task-store';
-import { SPARC_WORKFLOW, type SparcOptions } from '../../domain/sparc/options';
+import { SPARC_WORKFLOW, type SparcTaskOptions } from '../../domain/sparc/options';
 import type { Task, TaskMetrics, TaskRecord } from '../../domain/task';
 import { withoutArchives } from '../sparc/repository';
 import type { ShownTask } from './wire';
@@ -19,9 +19,9 @@ export interface Showing extends TaskView {
   isListed?: boolean;
 }
 
-export function sparcOptionsOf(task: TaskRecord): SparcOptions | undefined {
+export function sparcOptionsOf(task: TaskRecord): SparcTaskOptions | undefined {
   return task.workflowType === SPARC_WORKFLOW
-    ? (task.options as unknown as SparcOptions)
+    ? (task.options as unknown as SparcTaskOptions)
     : undefined;
 }
 

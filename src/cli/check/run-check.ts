@@ -23,7 +23,7 @@ import { repoOf, type RepoSettings } from '../../workspace';
 import { EXIT } from '../failures';
 import { deliverFiles } from '../files/delivery';
 import type { Invocation } from '../invocation';
-import { shellWord } from '../output/format';
+import { shellWord } from '../../domain/shell-word';
 import { safeJson, safeLine } from '../output/safe-text';
 import type { RetryableFlags } from '../task-flags';
 import { answerOf } from './answer';

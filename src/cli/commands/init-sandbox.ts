@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { diagnoseSandboxes } from '../../app/diagnosis';
 import type { SetupFinding } from '../../app/diagnosis';
 import { loadCommandConfig } from '../../config';
-import { shellWord } from '../output/format';
+import { shellWord } from '../../domain/shell-word';
 
 export interface SandboxAdvice {
   checks: SetupFinding[];

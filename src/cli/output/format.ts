@@ -31,11 +31,6 @@ export function shorten(text: string, width: number): string {
   return characters.length <= width ? text : `${characters.slice(0, width - 1).join('')}…`;
 }
 
-/** A word as it has to be typed into a shell. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 /** Breaks a line at spaces. A word longer than `width`, such as a path, stays whole. */
 export function wrap(line: string, width = Infinity): string[] {
   const [first = '', ...words] = line.split(' ');

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
-import { asExample, type Disagreement } from '../../domain/sparc/agreement';
+import type { Disagreement } from '../../domain/judge/evidence';
+import { asExample } from '../../domain/sparc/agreement';
 import { PATCH_FILE } from '../../domain/sparc/artifacts';
 import { MAX_MODEL_CALLS } from '../../domain/sparc/options';
 import { isAgentsQuestion, stateOf, textOf, type WireTask } from '../client/wire';
-import { shellWord } from './format';
+import { shellWord } from '../../domain/shell-word';
 
 export interface NextStepOptions {
   /** The folder that the artifacts were written to, and their names there. */

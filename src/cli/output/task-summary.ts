@@ -1,6 +1,6 @@
 import type { Finding } from '../../domain/judge/findings';
 import type { RepoEvidence } from '../../domain/repo/evidence';
-import type { Evidence } from '../../domain/sparc/evidence';
+import type { Evidence } from '../../domain/judge/evidence';
 import type { TaskState } from '../../domain/task';
 import type { WireTask } from '../client/wire';
 import { bytesOf, isAgentsQuestion, stateOf, textOf } from '../client/wire';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { TestOutline } from '../../domain/ports/author';
 import { codeFiles } from '../../domain/sparc/artifacts';
 import { groundsInDelivery, type OutlinedFile } from '../../domain/sparc/disputes';
-import type { Dispute, SuiteKind } from '../../domain/sparc/evidence';
+import type { Dispute, SuiteKind } from '../../domain/judge/evidence';
 import { disputeAllowance, maySetAside, type RedProof } from '../../domain/sparc/gates';
 import type { TestRunner } from '../../app/test-runner';
 import { checkFile, sha256, type ReportLine } from './delivered-files';

@@ -1,5 +1,5 @@
 import type { StubKind, TestRun } from '../../domain/ports/sandbox';
-import type { EvidenceSuite } from '../../domain/sparc/evidence';
+import type { EvidenceSuite } from '../../domain/judge/evidence';
 import { readSuiteRun, readStubRuns, tally } from '../../domain/sparc/gates';
 import { runPastHangingTest } from '../../domain/sparc/hanging-tests';
 import type { ModuleSuite } from '../../judge/module/subject';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Verdict } from '../../domain/sparc/evidence';
+import type { Verdict } from '../../domain/judge/evidence';
 import { EXTENSIONS } from '../../domain/sparc/language';
 import { basisOf } from '../../domain/sparc/verdict';
 import { withoutHollow } from '../../judge/module/cheats';

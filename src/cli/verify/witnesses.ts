@@ -1,6 +1,6 @@
 import { isSameValue } from '../../domain/sparc/agreement';
 import { objectionsIn, type Objection } from '../../domain/sparc/behaviour';
-import type { Dispute } from '../../domain/sparc/evidence';
+import type { Dispute } from '../../domain/judge/evidence';
 import { readSuiteRun, type RedProof } from '../../domain/sparc/gates';
 import type { TestRunner } from '../../app/test-runner';
 import type { Claims } from './evidence-file';

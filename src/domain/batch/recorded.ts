@@ -1,5 +1,5 @@
-import type { Coverage } from '../ports/sandbox';
-import type { Evidence } from '../sparc/evidence';
+import type { ModuleCoverage } from '../ports/sandbox';
+import type { Evidence } from '../judge/evidence';
 import type { SuiteMeasurement } from './results';
 
 /**
@@ -17,7 +17,7 @@ export function recordedRun(evidence: Evidence, testsHash: string): SuiteMeasure
 }
 
 /** What the generated tests reach, if the evidence tells which lines they miss. */
-export function recordedCoverage({ strength }: Evidence): Coverage | undefined {
+export function recordedCoverage({ strength }: Evidence): ModuleCoverage | undefined {
   const coverage:
     { coveredLines: number; totalLines: number; uncoveredLines?: number[] } | undefined =
     strength?.coverage;

@@ -1,6 +1,6 @@
 import type { TaskSummary } from '../child-task';
-import type { Coverage, FunctionComplexity, RunOutcome, TypeProblem } from '../ports/sandbox';
-import type { SuiteKind } from '../sparc/evidence';
+import type { ModuleCoverage, FunctionComplexity, RunOutcome, TypeProblem } from '../ports/sandbox';
+import type { SuiteKind } from '../judge/evidence';
 import type { Language } from '../sparc/language';
 import type { Operation } from './options';
 
@@ -55,7 +55,7 @@ export interface CodeMeasurement {
 export interface Measurement extends CodeMeasurement {
   tests: { passed: number; failed: number; skipped: number; suites: SuiteMeasurement[] };
   /** What any of the suites reaches. Null when none ran to its end. */
-  coverage: (Coverage & { recorded: boolean }) | null;
+  coverage: (ModuleCoverage & { recorded: boolean }) | null;
 }
 
 export interface Analysis {

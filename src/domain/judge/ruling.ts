@@ -1,4 +1,4 @@
-import type { Verdict } from '../sparc/evidence';
+import type { Verdict } from './evidence';
 import type { FindingKind } from './findings';
 
 /** What a workflow is told of a judgement. All that is large stays in the store. */

@@ -65,7 +65,7 @@ export interface Draft<Text = string> {
   exchange?: Exchange;
 }
 
-export interface Author {
+export interface ModuleWriter {
   /** Waits for the model to be ready, which may take a download. */
   profile(signal?: AbortSignal): Promise<ModelProfile>;
   /** One model call. */

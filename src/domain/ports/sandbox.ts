@@ -48,7 +48,7 @@ export interface TypeProblem {
 }
 
 /** Lines of the implementation that hold code. Line numbers start at 1. */
-export interface Coverage {
+export interface ModuleCoverage {
   covered: number;
   total: number;
   uncoveredLines: number[];
@@ -84,7 +84,7 @@ export interface Sandbox {
   /** Empty for languages without a type checker. */
   checkTypes(language: Language, code: string): Promise<TypeProblem[]>;
   /** Undefined for a language without it, and when the run does not finish. */
-  measureCoverage(program: Program, signal?: AbortSignal): Promise<Coverage | undefined>;
+  measureCoverage(program: Program, signal?: AbortSignal): Promise<ModuleCoverage | undefined>;
   /**
    * A mutant is killed when a test that passes on the code no longer does. Undefined for a
    * language without it, and when no test passes on the code.

@@ -1,6 +1,6 @@
 import type { Judged } from '../judge/findings';
 import type { RepoTestRun, TestPlan } from '../ports/project-runner';
-import type { Authorship, Evidence, Verdict } from '../sparc/evidence';
+import type { Authorship, Evidence, Verdict } from '../judge/evidence';
 import type { JobKind } from './job';
 
 /** The base of a task. */

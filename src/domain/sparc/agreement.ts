@@ -1,3 +1,4 @@
+import type { Disagreement } from '../judge/evidence';
 import type { CallCheck } from '../ports/author';
 import type { Behaviour } from './behaviour';
 
@@ -16,13 +17,6 @@ export interface VoteCount {
   /** How many more they are than all their rivals together. */
   lead: number;
   rivals: Vote[];
-}
-
-/** A call on which candidates differ, which only the caller can settle. */
-export interface Disagreement {
-  call: string;
-  /** The most common first. One with no candidates is a generated test's value. */
-  choices: { value: string; candidates: number[]; file?: string; sha256?: string }[];
 }
 
 /** Fractions count to nine digits, as they do in the tests. */

@@ -1,5 +1,5 @@
 import type { TestOutline } from '../ports/author';
-import type { Dispute } from './evidence';
+import type { Dispute } from '../judge/evidence';
 import type { CompletedRun } from './hanging-tests';
 
 const OWN_FAULT =

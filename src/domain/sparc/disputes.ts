@@ -1,5 +1,5 @@
 import type { CallCheck, TestOutline } from '../ports/author';
-import type { Dispute, SuiteKind } from './evidence';
+import type { Dispute, SuiteKind } from '../judge/evidence';
 import type { RedProof } from './gates';
 
 export interface SourcedCheck extends CallCheck {

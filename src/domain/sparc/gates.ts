@@ -1,7 +1,7 @@
 import type { TestOutline } from '../ports/author';
 import type { TestCase, TestRun } from '../ports/sandbox';
 import { asClause, brokenTests } from './broken-tests';
-import type { Dispute } from './evidence';
+import type { Dispute } from '../judge/evidence';
 import { assertsOnlyConstants } from './idle-assertions';
 
 export interface StubRuns {

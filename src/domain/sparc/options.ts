@@ -39,7 +39,7 @@ export interface MemoryOptions {
 }
 
 /** The options of the SPARC workflow, with every default applied by the API. */
-export interface SparcOptions extends PlanRequest {
+export interface SparcTaskOptions extends PlanRequest {
   agentType: string;
   deliverable: Deliverable;
   /** The phases to run, in order. */

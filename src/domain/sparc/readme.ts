@@ -1,6 +1,6 @@
 import type { TestOutline } from '../ports/author';
 import { codeFiles } from './artifacts';
-import type { Evidence } from './evidence';
+import type { Evidence } from '../judge/evidence';
 import { EXTENSIONS } from './language';
 import { verdictLine } from './verdict';
 

@@ -1,4 +1,4 @@
-import { SUITE_KINDS, type SuiteKind } from './evidence';
+import { SUITE_KINDS, type SuiteKind } from '../judge/evidence';
 
 /** A test file that has been through red. Its hash is what freezes it. */
 export interface FrozenSuite {

@@ -8,7 +8,7 @@ import {
   type Strength,
   type SuiteKind,
   type Verdict,
-} from './evidence';
+} from '../judge/evidence';
 
 export const SUITE_TITLES: Record<SuiteKind, string> = {
   'caller-tests': "the caller's tests",

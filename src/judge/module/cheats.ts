@@ -1,6 +1,6 @@
 import type { Finding } from '../../domain/judge/findings';
 import type { TestRun } from '../../domain/ports/sandbox';
-import type { EvidenceSuite } from '../../domain/sparc/evidence';
+import type { EvidenceSuite } from '../../domain/judge/evidence';
 import { fieldOf, FUNCTIONS, namesIn, partsOf } from '../../syntax/nodes';
 import { grammarOf, withTree, type Node } from '../../syntax/parse';
 import { describeFault, type Fault } from '../faults';

@@ -1,6 +1,6 @@
 import type { CheckRun, RepoTestCase, RepoTestRun } from '../../domain/ports/project-runner';
 import type { TestRun } from '../../domain/ports/sandbox';
-import type { SuiteKind, Verdict } from '../../domain/sparc/evidence';
+import type { SuiteKind, Verdict } from '../../domain/judge/evidence';
 import { readSuiteRun, type RedProof } from '../../domain/sparc/gates';
 import type { Fault } from '../faults';
 import { judge } from '../judge';
@@ -24,7 +24,7 @@ export interface ModuleSuite {
   run(attempt: number): Promise<TestRun>;
 }
 
-export interface Module extends Pick<PassingModule, 'file' | 'code'> {
+export interface JudgedModule extends Pick<PassingModule, 'file' | 'code'> {
   suites: ModuleSuite[];
   /** The tests that the context's earlier code passed, by file. They are the base. */
   earlier: Record<string, string[]>;
@@ -52,7 +52,7 @@ class ModuleSubject implements Subject {
   readonly gaps = new Set<string>();
   private readonly runs = new Map<string, Promise<RepoTestRun>>();
 
-  constructor(private readonly module: Module) {
+  constructor(private readonly module: JudgedModule) {
     this.testPaths = new Set([
       ...module.suites.map(({ file }) => file),
       ...Object.keys(module.earlier),
@@ -146,7 +146,7 @@ async function onCode(suite: ModuleSuite, attempt: number): Promise<RepoTestRun>
 }
 
 export async function judgeModule(
-  module: Module,
+  module: JudgedModule,
   policy: Pick<Policy, 'existingTests' | 'judgedFor'>,
 ): Promise<Judgement> {
   const { suites } = module;

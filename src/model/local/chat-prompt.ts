@@ -1,8 +1,8 @@
 import type { ModelRequest } from '../../domain/ports/model';
-import type { ChatWrapper, Library, Token, TokenBias, Weights } from './llama-types';
+import type { ChatWrapper, Library, LlamaToken, TokenBias, Weights } from './llama-types';
 
-export interface Prompt {
-  tokens: Token[];
+export interface TokenizedPrompt {
+  tokens: LlamaToken[];
   /** The end of the prefix, taken back so that the model writes it again. */
   takenBack: string;
   /** Holds the first token to those that start with `takenBack`. */
@@ -14,7 +14,7 @@ const OVERWHELMING_LOGIT = 1000;
 /** Lays a request out in the model's chat template. Users' text never becomes a control token. */
 export class ChatPrompt {
   private readonly wrapper: ChatWrapper;
-  private vocabulary?: [Token, string][];
+  private vocabulary?: [LlamaToken, string][];
 
   constructor(
     private readonly library: Library,
@@ -24,7 +24,7 @@ export class ChatPrompt {
     this.wrapper = library.resolveChatWrapper(weights, { type: 'jinjaTemplate' });
   }
 
-  build({ system, prompt, prefix = '' }: ModelRequest): Prompt {
+  build({ system, prompt, prefix = '' }: ModelRequest): TokenizedPrompt {
     const { contextText } = this.wrapper.generateContextState({
       chatHistory: [
         ...(system === '' ? [] : [{ type: 'system' as const, text: system }]),
@@ -44,7 +44,7 @@ export class ChatPrompt {
    * A prefix may end inside what the model knows as one token: a newline and the indent after it,
    * say. Left as it is, that newline would tell the model that no indent follows.
    */
-  private reopenLastToken(tokens: Token[], prefix: string): Prompt {
+  private reopenLastToken(tokens: LlamaToken[], prefix: string): TokenizedPrompt {
     const before = tokens.slice(0, -1);
     const takenBack = this.weights.detokenize(tokens.slice(-1), false, before);
     if (takenBack === '' || !prefix.endsWith(takenBack)) return { tokens, takenBack: '' };
@@ -55,7 +55,7 @@ export class ChatPrompt {
     return { tokens: before, takenBack, firstTokenBias };
   }
 
-  private tokenTexts(): [Token, string][] {
+  private tokenTexts(): [LlamaToken, string][] {
     // Some tokenizers drop the leading space of a text's first token.
     const lead = this.weights.tokenize('a');
     this.vocabulary ??= Array.from(this.weights.iterateAllTokens(), (token) => [

@@ -1,9 +1,9 @@
 import { createHash, randomInt } from 'node:crypto';
 import { PermanentError } from '../../domain/errors';
 import type { ModelRequest } from '../../domain/ports/model';
-import type { ChatPrompt, Prompt } from './chat-prompt';
+import type { ChatPrompt, TokenizedPrompt } from './chat-prompt';
 import { guessAhead } from './guess-ahead';
-import type { EvaluationInput, Sequence, Token } from './llama-types';
+import type { EvaluationInput, Sequence, LlamaToken } from './llama-types';
 import type { LocalReply } from './messages';
 import type { PromptCache } from './prompt-cache';
 import { isLooping } from './repetition';
@@ -33,8 +33,8 @@ export class Generator {
     const limit = Math.min(request.maxTokens, this.contextTokens - prompt.tokens.length - 1);
     const { model } = this.sequence;
     const reply = new ReplyText(request.stop ?? [], onText, prompt.takenBack);
-    const written: Token[] = [];
-    let undecoded: Token[] = [];
+    const written: LlamaToken[] = [];
+    let undecoded: LlamaToken[] = [];
     let decoded = prompt.tokens;
     let cutOff = false;
 
@@ -61,7 +61,7 @@ export class Generator {
     };
   }
 
-  private promptWithinContext(request: ModelRequest): Prompt {
+  private promptWithinContext(request: ModelRequest): TokenizedPrompt {
     const characters =
       request.system.length + request.prompt.length + (request.prefix?.length ?? 0);
     if (characters <= this.contextTokens * MAX_CHARACTERS_A_TOKEN) {
@@ -76,10 +76,10 @@ export class Generator {
 
   /** Every token is the model's own draw. A guess is kept only where the draw agrees with it. */
   private async *draw(
-    prompt: Prompt,
+    prompt: TokenizedPrompt,
     request: ModelRequest,
     signal: AbortSignal,
-  ): AsyncIterable<Token> {
+  ): AsyncIterable<LlamaToken> {
     const { temperature, seed = randomInt(2 ** 32) } = request;
     const tokens = [...prompt.tokens];
     for (;;) {

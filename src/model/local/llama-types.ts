@@ -1,7 +1,7 @@
 import type * as LlamaCpp from 'node-llama-cpp' with { 'resolution-mode': 'import' };
 
 export type Library = typeof LlamaCpp;
-export type Token = LlamaCpp.Token;
+export type LlamaToken = LlamaCpp.Token;
 export type TokenBias = LlamaCpp.TokenBias;
 export type Weights = LlamaCpp.LlamaModel;
 export type Sequence = LlamaCpp.LlamaContextSequence;

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Sequence, Token } from './llama-types';
+import type { Sequence, LlamaToken } from './llama-types';
 
 export const MAX_BATCH_TOKENS = 512;
 
@@ -13,7 +13,7 @@ const MAX_SAVED_BYTES = 2 ** 30;
 
 interface SavedState {
   path: string;
-  tokens: Token[];
+  tokens: LlamaToken[];
   bytes: number;
 }
 
@@ -26,7 +26,7 @@ export class PromptCache {
   /** The least recently used comes first. */
   private saved: SavedState[] = [];
   private filesWritten = 0;
-  private lastPrompt: Token[] = [];
+  private lastPrompt: LlamaToken[] = [];
   private batchTokens = BATCH_UNIT;
 
   constructor(
@@ -35,7 +35,7 @@ export class PromptCache {
   ) {}
 
   /** Returns how many tokens were reused. */
-  async moveTo(prompt: Token[], signal: AbortSignal): Promise<number> {
+  async moveTo(prompt: LlamaToken[], signal: AbortSignal): Promise<number> {
     await this.saveIfDisplaced(prompt);
     await this.restoreIfCloser(prompt);
     this.lastPrompt = prompt;
@@ -49,7 +49,7 @@ export class PromptCache {
   }
 
   /** A batch cannot be interrupted, so its size follows the machine's speed. */
-  private async evaluateBatch(tokens: Token[]): Promise<void> {
+  private async evaluateBatch(tokens: LlamaToken[]): Promise<void> {
     const started = performance.now();
     await this.sequence.evaluateWithoutGeneratingNewTokens(tokens);
     if (tokens.length < this.batchTokens) return;
@@ -58,7 +58,7 @@ export class PromptCache {
     this.batchTokens = Math.min(units * BATCH_UNIT, MAX_BATCH_TOKENS);
   }
 
-  private async saveIfDisplaced(prompt: Token[]): Promise<void> {
+  private async saveIfDisplaced(prompt: LlamaToken[]): Promise<void> {
     const tokens = this.sequence.contextTokens;
     const held = tokens.slice(0, sharedLength(tokens, this.lastPrompt));
     const kept = Math.max(
@@ -82,7 +82,7 @@ export class PromptCache {
     return this.saved.length > MAX_SAVED_STATES || bytes > MAX_SAVED_BYTES;
   }
 
-  private async restoreIfCloser(prompt: Token[]): Promise<void> {
+  private async restoreIfCloser(prompt: LlamaToken[]): Promise<void> {
     const shared = (state: SavedState): number => sharedLength(state.tokens, prompt);
     const best = this.saved.toSorted((a, b) => shared(a) - shared(b)).at(-1);
     const live = sharedLength(this.sequence.contextTokens, prompt);
@@ -100,7 +100,7 @@ export class PromptCache {
   }
 }
 
-function sharedLength(a: readonly Token[], b: readonly Token[]): number {
+function sharedLength(a: readonly LlamaToken[], b: readonly LlamaToken[]): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return length;

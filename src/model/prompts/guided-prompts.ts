@@ -4,7 +4,7 @@ import { fence, paragraphs, type Background } from './background';
 import { guidedTests } from './guided-tests';
 import { earlierCodeOf } from './instructions';
 import { temperatureFor, type Guided, type Prompt } from './prompt';
-import type { Subject } from './subject';
+import type { PlannedCode } from './subject';
 
 const FENCE = '```';
 const USAGE_EXAMPLES = ['// Example', '// Test', 'console.log', '# Example', '# Test', 'print('];
@@ -13,7 +13,7 @@ const closeFence = (reply: string): string => `${reply.trimEnd()}\n${FENCE}\n`;
 
 function declaration(
   language: Language,
-  { name = '', parameters }: NonNullable<Subject['single']>,
+  { name = '', parameters }: NonNullable<PlannedCode['single']>,
 ): string {
   // Left to itself, a small model gives JavaScript's parameters types.
   if (language === 'javascript' && parameters) return `export function ${name}(${parameters}) {`;
@@ -30,7 +30,7 @@ function numberedList(text: string, items: number, heading = ''): Guided {
   };
 }
 
-function architecture(brief: Brief, { single }: Subject): Guided {
+function architecture(brief: Brief, { single }: PlannedCode): Guided {
   const { language } = brief;
   const heading = `# Architecture\n\nOne module, \`implementation.${EXTENSIONS[language]}\`:\n\n`;
   const finish = (reply: string): string => heading + closeFence(reply);
@@ -48,7 +48,7 @@ function architecture(brief: Brief, { single }: Subject): Guided {
   };
 }
 
-function code(text: string, { language, size }: Brief, { single }: Subject): Guided {
+function code(text: string, { language, size }: Brief, { single }: PlannedCode): Guided {
   const start = single?.name ? declaration(language, single) : '';
   return {
     text,
@@ -59,7 +59,7 @@ function code(text: string, { language, size }: Brief, { single }: Subject): Gui
   };
 }
 
-function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided {
+function guided(brief: Brief, assignment: Assignment, subject: PlannedCode): Guided {
   const small = brief.size === 'small';
   const shown = (text: string): string => fence(text, brief.language);
   switch (assignment.step) {
@@ -123,7 +123,7 @@ function guided(brief: Brief, assignment: Assignment, subject: Subject): Guided 
 export function guidedPrompt(
   brief: Brief,
   assignment: Assignment,
-  subject: Subject,
+  subject: PlannedCode,
   background: Background,
 ): Prompt {
   const { text, bare, ...rest } = guided(brief, assignment, subject);

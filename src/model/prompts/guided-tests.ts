@@ -6,7 +6,7 @@ import { fence } from './background';
 import { callsIn, inputsFrom } from './inputs';
 import { testHeader } from './instructions';
 import type { Guided } from './prompt';
-import type { Subject } from './subject';
+import type { PlannedCode } from './subject';
 
 const FENCE = '```';
 const MOST_EXAMPLES_SHOWN = 6;
@@ -63,7 +63,7 @@ function assertionList(
 export function guidedTests(
   { language, size, request }: Brief,
   { draw, rejected, inputsWillDo }: { draw: number; rejected?: string; inputsWillDo?: boolean },
-  { single, names, examples }: Subject,
+  { single, names, examples }: PlannedCode,
 ): Guided {
   const name = single?.name;
   // Every second retry takes whole tests, for functions whose arguments are more than literals.

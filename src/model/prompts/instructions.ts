@@ -1,7 +1,7 @@
 import type { Assignment, Brief } from '../../domain/ports/author';
 import { LANGUAGE_NAMES, type Language } from '../../domain/sparc/language';
 import { FAULTY_OUTPUT, fence, paragraphs, SAY_WHAT_IS_LEFT } from './background';
-import type { Subject } from './subject';
+import type { PlannedCode } from './subject';
 
 /** The imports that a test file starts with. */
 export function testHeader(language: Language, names: string[]): string {
@@ -16,7 +16,7 @@ export function earlierCodeOf({ earlierCode, language }: Brief): string | undefi
   return earlierCode && `The current code, to build on:\n${fence(earlierCode, language)}`;
 }
 
-function wholeFile(language: Language, { names }: Subject): string {
+function wholeFile(language: Language, { names }: PlannedCode): string {
   const exported = names.length > 0 ? `defines ${names.join(', ')}` : 'defines what was asked for';
   const form =
     language === 'python'
@@ -25,7 +25,7 @@ function wholeFile(language: Language, { names }: Subject): string {
   return `Reply with the whole ${LANGUAGE_NAMES[language]} file in one code fence. It ${exported}. ${form} No tests and no usage examples. Leave out nothing that stays, and if the file holds three backticks, use four for the fence. ${SAY_WHAT_IS_LEFT}`;
 }
 
-function testing(brief: Brief, subject: Subject, rejected?: string): string {
+function testing(brief: Brief, subject: PlannedCode, rejected?: string): string {
   const { language, size } = brief;
   const count = size === 'small' ? 'four to eight' : 'one to three for each requirement';
   const framework = language === 'python' ? 'pytest' : 'node:test and node:assert';
@@ -37,7 +37,7 @@ function testing(brief: Brief, subject: Subject, rejected?: string): string {
 }
 
 /** What each step asks of a model that writes its reply from the start. */
-export function instructionFor(brief: Brief, assignment: Assignment, subject: Subject): string {
+export function instructionFor(brief: Brief, assignment: Assignment, subject: PlannedCode): string {
   const { language } = brief;
   const small = brief.size === 'small';
   switch (assignment.step) {

@@ -2,7 +2,7 @@ import type { Assignment, Brief } from '../../domain/ports/author';
 import { paragraphs, type Background } from './background';
 import { instructionFor } from './instructions';
 import { temperatureFor, type Prompt } from './prompt';
-import type { Subject } from './subject';
+import type { PlannedCode } from './subject';
 
 // Room for a model that reasons before it answers. The instructions keep the answer itself short.
 const MAX_TOKENS = { small: 8000, large: 16_000 };
@@ -11,7 +11,7 @@ const MAX_TOKENS = { small: 8000, large: 16_000 };
 export function openPrompt(
   brief: Brief,
   assignment: Assignment,
-  subject: Subject,
+  subject: PlannedCode,
   background: Background,
 ): Prompt {
   return {

@@ -4,7 +4,7 @@ import { declaredInterface, exampleCallees, findExamples, importedNames } from '
 import { fence } from './background';
 
 /** What is known so far of the code to be written. */
-export interface Subject {
+export interface PlannedCode {
   /** What the module must export; empty while that is open. */
   names: string[];
   /** Set when the task is one function: its name, and the request's names for its parameters. */
@@ -49,7 +49,7 @@ function parametersIn(request: string, name: string | undefined): string | undef
   return /\b(?:true|false|null|undefined|NaN)\b/.test(parameters ?? '') ? undefined : parameters;
 }
 
-export function subjectOf(brief: Brief, assignment: Assignment): Subject {
+export function subjectOf(brief: Brief, assignment: Assignment): PlannedCode {
   const { language, request, architecture = '' } = brief;
   const declared = declaredInterface(language, architecture);
   const tests = 'tests' in assignment ? assignment.tests : [];

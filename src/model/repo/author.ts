@@ -1,5 +1,5 @@
 import { PermanentError } from '../../domain/errors';
-import type { Author, Draft } from '../../domain/ports/author';
+import type { ModuleWriter, Draft } from '../../domain/ports/author';
 import type { Model } from '../../domain/ports/model';
 import type { Repo } from '../../domain/ports/repo';
 import type { EditAssignment, RepoWriter } from '../../domain/ports/repo-author';
@@ -88,7 +88,7 @@ async function readingOf(
 }
 
 /** Turns each step of a repository task into a prompt, and its reply into a document or changes. */
-export function createRepoAuthor(model: Model, author: Pick<Author, 'profile'>): RepoWriter {
+export function createRepoAuthor(model: Model, author: Pick<ModuleWriter, 'profile'>): RepoWriter {
   return {
     exampleTests,
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { PartHealth } from '../../domain/ports/health';
-import type { Coverage, Program, TestRun } from '../../domain/ports/sandbox';
+import type { ModuleCoverage, Program, TestRun } from '../../domain/ports/sandbox';
 import type { SandboxSettings } from '../settings';
 import { type Limits, supervise } from '../supervisor';
 import type { Runner } from '../language-tools';
@@ -27,7 +27,11 @@ export class DenoRunner implements Runner {
     );
   }
 
-  coverage(program: Program, limits: Limits, signal: AbortSignal): Promise<Coverage | undefined> {
+  coverage(
+    program: Program,
+    limits: Limits,
+    signal: AbortSignal,
+  ): Promise<ModuleCoverage | undefined> {
     return inRunFolder(this.settings.tempDir, async (folder) => {
       const profile = join(folder, 'profile');
       const launch = { language: program.language, limits, flags: [`--coverage=${profile}`] };
@@ -57,7 +61,7 @@ export class DenoRunner implements Runner {
   }
 }
 
-function readLcov(lcov: string): Coverage {
+function readLcov(lcov: string): ModuleCoverage {
   const lines = [...lcov.matchAll(/^DA:(\d+),(\d+)/gm)];
   const uncoveredLines = lines.filter(([, , hits]) => hits === '0').map(([, line]) => Number(line));
   return { covered: lines.length - uncoveredLines.length, total: lines.length, uncoveredLines };

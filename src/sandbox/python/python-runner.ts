@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { PartHealth } from '../../domain/ports/health';
-import type { Coverage, Program, TestRun } from '../../domain/ports/sandbox';
+import type { ModuleCoverage, Program, TestRun } from '../../domain/ports/sandbox';
 import { newReportPrefix, readReport, type ModuleReport } from '../report';
 import type { Limits } from '../supervisor';
 import type { Runner } from '../language-tools';
@@ -24,7 +24,7 @@ export class PythonRunner implements Runner {
     program: Program,
     limits: Limits,
     signal: AbortSignal,
-  ): Promise<Coverage | undefined> {
+  ): Promise<ModuleCoverage | undefined> {
     const { data } = await this.report(program, { measure: true }, limits, signal);
     return coverage.safeParse(data).data;
   }

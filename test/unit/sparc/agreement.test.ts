@@ -45,7 +45,7 @@ it('reads any offered answer back as that example, after a failure message has f
   const property = fc.property(text, text, (input, output) => {
     const [call, expected] = [`f(${JSON.stringify(input)})`, JSON.stringify(output)];
     const guidance = [shortCause(asExample(call, expected))];
-    const request = `Write f(text). ${call} should be 0.`;
+    const request = `Write f(text). ${asExample(call, '0')}.`;
     expect(examplesIn({ language: 'typescript', request, guidance })).toEqual([{ call, expected }]);
   });
   fc.assert(property, { seed: 19, numRuns: 200 });

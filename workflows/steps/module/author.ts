@@ -1,4 +1,4 @@
-import type { Verdict } from '../../../src/domain/sparc/evidence';
+import type { Verdict } from '../../../src/domain/judge/evidence';
 import { languageOfFile } from '../../../src/domain/sparc/language';
 import type { Trial } from '../../../src/domain/sparc/trial';
 import { quick } from '../../activities';

@@ -1,9 +1,14 @@
 import type { RedResult, SuiteSource } from '../../../activities/judge/module/freezing';
 import type { TrialRequest } from '../../../activities/judge/module/trials';
 import type { Ruling } from '../../../src/domain/judge/ruling';
-import type { Disagreement } from '../../../src/domain/sparc/agreement';
 import { EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
-import type { Dispute, Evidence, Strength, Verdict } from '../../../src/domain/sparc/evidence';
+import type {
+  Disagreement,
+  Dispute,
+  Evidence,
+  Strength,
+  Verdict,
+} from '../../../src/domain/judge/evidence';
 import type { TextRef } from '../../../src/domain/sparc/text-ref';
 import { isBetter, type FrozenSuite, type Trial } from '../../../src/domain/sparc/trial';
 import { quick, sandboxQueue } from '../../activities';

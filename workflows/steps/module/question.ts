@@ -1,4 +1,5 @@
-import { asExample, questionLines, type Disagreement } from '../../../src/domain/sparc/agreement';
+import type { Disagreement } from '../../../src/domain/judge/evidence';
+import { asExample, questionLines } from '../../../src/domain/sparc/agreement';
 import { candidateFile, EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import { shellWord } from '../../../src/domain/shell-word';
 import { quick } from '../../activities';

@@ -1,4 +1,4 @@
-import type { Verdict } from '../../../src/domain/sparc/evidence';
+import type { Verdict } from '../../../src/domain/judge/evidence';
 import { mainQueue } from '../../activities';
 import type { Author, Outcome } from '../../sparc/red-green-refactor';
 import type { RepoJob } from '../../sparc/repo-job';

@@ -1,7 +1,6 @@
-import type { Judged } from '../judge/findings';
+import type { Judged } from './findings';
 import type { RunOutcome } from '../ports/sandbox';
-import type { Disagreement } from './agreement';
-import type { Language } from './language';
+import type { Language } from '../sparc/language';
 
 export const VERDICTS = [
   'passed',
@@ -63,6 +62,13 @@ export interface Dispute {
   reason: string;
   /** The delivered programs that agree against the test, where that is the ground. */
   witnesses?: { file: string; sha256: string }[];
+}
+
+/** A call on which candidates differ, which only the caller can settle. */
+export interface Disagreement {
+  call: string;
+  /** The most common first. One with no candidates is a generated test's value. */
+  choices: { value: string; candidates: number[]; file?: string; sha256?: string }[];
 }
 
 export interface Strength {
