@@ -1,4 +1,4 @@
-# PostgreSQL, Temporal with its UI, one API and two workers. See docs/deployment.md.
+# PostgreSQL, Temporal with its UI, one API and two workers. See docs/guides/deploy.md.
 name: durable-sparc
 
 x-settings: &settings

@@ -16,7 +16,7 @@ const OURS =
 
 export type Project = Awaited<ReturnType<typeof emptyProject>>;
 
-/** An empty folder, set up as docs/install.md says, in which commands run on a scripted model. */
+/** An empty folder, set up as docs/guides/embed.md says, in which commands run on a scripted model. */
 export async function emptyProject() {
   const home = mkdtempSync(join(tmpdir(), 'sparc-package-'));
   const folder = join(home, 'project');

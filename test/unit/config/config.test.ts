@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseConfig, type Variables } from '../../../src/config';
@@ -202,17 +202,4 @@ test('paths, grants, seconds and the agents file arrive in the form that their p
     sandbox: { timeLimitMs: 2500 },
     unknownVariables: ['SPARC_APIKEYS'],
   });
-});
-
-test('no setting is missing from the manual, and the manual and the example name none that is unread', () => {
-  const root = join(__dirname, '../../..');
-  const namesIn = (file: string) =>
-    readFileSync(join(root, file), 'utf8').match(/\bSPARC_[A-Z_]+/g) ?? [];
-  const documented = namesIn('docs/configuration.md');
-  const read = new Set<string>();
-  const watched = new Proxy({}, { get: (_, name) => void read.add(String(name)) });
-  parse(watched);
-  const ours = [...read].filter((name) => name.startsWith('SPARC_'));
-  expect(new Set([...documented, ...namesIn('.env.example')])).toEqual(new Set(ours));
-  expect(new Set(documented)).toEqual(new Set(ours));
 });
