@@ -8,15 +8,18 @@ const swc = {
 };
 
 const shared = {
-  testEnvironment: 'node',
+  testEnvironment: '<rootDir>/test/support/jest-environment.js',
+  testEnvironmentOptions: { globalsCleanup: 'off' },
+  runtime: '<rootDir>/test/support/jest-runtime.js',
   transform: { '\\.(ts|js)$': ['@swc/jest', swc] },
   // These ship only ES modules.
-  transformIgnorePatterns: ['/node_modules/(?!jose/|@secretlint/)', '<rootDir>/dist/'],
+  transformIgnorePatterns: ['/node_modules/(?!jose/|@secretlint/)', '<rootDir>/dist/', '/jest-environment\\.js$'],
   modulePathIgnorePatterns: ['<rootDir>/examples/.*/package.json'],
 };
 
 module.exports = {
-  testTimeout: 60_000,
+  // Tests wait on conditions, and five may share a busy processor.
+  testTimeout: 180_000,
   maxWorkers: 2,
   workerIdleMemoryLimit: '1500MB',
   // Applies to `npm run test:router`, the one command that collects coverage.

@@ -1,14 +1,12 @@
 const { projects } = require('../../jest.config');
 
-const { transform, transformIgnorePatterns, modulePathIgnorePatterns } = projects[0];
+const [unit] = projects;
 
 module.exports = {
+  ...unit,
+  displayName: 'browser',
   rootDir: '../..',
-  testEnvironment: 'node',
   testMatch: ['<rootDir>/test/browser/**/*.test.ts'],
   testTimeout: 120_000,
   maxWorkers: 1,
-  transform,
-  transformIgnorePatterns,
-  modulePathIgnorePatterns,
 };

@@ -1,13 +1,12 @@
 const { projects } = require('../../jest.config');
 
-const { transform, transformIgnorePatterns } = projects[0];
+const [unit] = projects;
 
 module.exports = {
+  ...unit,
+  displayName: 'package',
   rootDir: '../..',
-  testEnvironment: 'node',
   testMatch: ['<rootDir>/test/package/*.test.ts'],
   testTimeout: 1_800_000,
-  maxWorkers: 1,
-  transform,
-  transformIgnorePatterns,
+  maxWorkers: 2,
 };

@@ -7,7 +7,7 @@ module.exports = {
   displayName: 'repo',
   rootDir: '../..',
   testMatch: ['<rootDir>/test/repo/**/*.test.ts'],
-  testTimeout: 120_000,
+  testTimeout: 180_000,
   maxWorkers: 2,
   workerIdleMemoryLimit: '1500MB',
 };
