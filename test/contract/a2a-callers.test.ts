@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
-import { startTaskHarness, type TaskHarness } from '../support/task-harness';
+import { NO_WORKER, startTaskHarness, type TaskHarness } from '../support/task-harness';
 import { sendParams, serveAgent, type ProtocolServer } from '../support/protocol-server';
 
 let harness: TaskHarness;
@@ -34,7 +34,7 @@ async function startIssuer() {
 }
 
 beforeAll(async () => {
-  [harness, issuer] = await Promise.all([startTaskHarness({ worker: false }), startIssuer()]);
+  [harness, issuer] = await Promise.all([startTaskHarness(NO_WORKER), startIssuer()]);
   const apiKeys = ['ada', 'bob'].map((caller) => ({ caller, key: `key-${caller}` }));
   server = await serveAgent(harness, {}, { apiKeys, oidc: issuer.oidc });
 });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import type { TaskState } from '../../src/domain/task';
-import { startTaskHarness, type TaskHarness } from '../support/task-harness';
+import { NO_WORKER, startTaskHarness, type TaskHarness } from '../support/task-harness';
 import { sendParams, serveAgent, type ProtocolServer } from '../support/protocol-server';
 
 // No worker runs here: tasks are moved on through the store.
@@ -9,7 +9,7 @@ let harness: TaskHarness;
 let server: ProtocolServer;
 
 beforeAll(async () => {
-  harness = await startTaskHarness({ worker: false });
+  harness = await startTaskHarness(NO_WORKER);
   server = await serveAgent(harness);
 });
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { startTaskHarness, type TaskHarness } from '../support/task-harness';
+import { NO_WORKER, startTaskHarness, type TaskHarness } from '../support/task-harness';
 import { sendParams, serveAgent, type ProtocolServer } from '../support/protocol-server';
 
 // No worker runs here: these are the answers that the API gives by itself.
@@ -15,7 +15,7 @@ async function serve(settings = {}, http = {}) {
 }
 
 beforeAll(async () => {
-  harness = await startTaskHarness({ worker: false });
+  harness = await startTaskHarness(NO_WORKER);
   server = await serve({ sharedNamespaces: { team: ['ada'] } }, { apiKeys });
 });
 

@@ -6,6 +6,7 @@ import { judgeNewTests } from '../../src/judge/repository/new-tests';
 import { RepositorySubject } from '../../src/judge/repository/subject';
 import type { Policy } from '../../src/judge/subject';
 import type { RepoTestSettings } from '../../src/toolchains';
+import { useFewestReruns } from '../support/fewest-reruns';
 import { runnerWith, workspaceOf, type Files } from './runners/fixtures';
 
 export const SHIP = 'exports.boxes = (items, size) => Math.floor(items / size) + 1;\n';
@@ -39,6 +40,7 @@ type Asked = Partial<Policy> & PlanRequest & { request?: string };
 /** The judge on a real toolchain, with no task around it. */
 export function judgeWith(settings: Partial<RepoTestSettings> = {}) {
   const { runner } = runnerWith(settings);
+  useFewestReruns();
   async function open(files: Files, edits: TextEdits, asked: Asked) {
     const { base, change } = await workspaceOf(files, edits);
     const runs = new Map<string, unknown>();

@@ -1,3 +1,6 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { SEARCH_ATTRIBUTES } from '../../src/domain/operator-view';
@@ -29,5 +32,6 @@ export default async function globalSetup() {
   });
   (globalThis as any).temporalEnvironment = environment;
   process.env.SPARC_TEST_TEMPORAL_ADDRESS = environment.address;
+  process.env.SPARC_TEST_RUNS = mkdtempSync(join(tmpdir(), 'sparc-shared-runs-'));
   await bundling;
 }

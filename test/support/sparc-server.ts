@@ -16,7 +16,9 @@ import { guardSecrets, secrets } from '../../src/secrets';
 import { createProjectRunner, type RepoTestSettings } from '../../src/toolchains';
 import { createTools, type OwnTools } from '../../src/tools';
 import { createSandbox, DEFAULTS, type SandboxSettings } from '../../src/sandbox';
+import { useFewestReruns } from './fewest-reruns';
 import { SHARED_CACHE } from './shared-cache';
+import { shareRuns } from './shared-runs';
 import { eventually, type HarnessOptions, startTaskHarness } from './task-harness';
 import { serveAgent } from './protocol-server';
 import { CHUNK_REQUEST, type Script, startScriptedModel } from './scripted-model';
@@ -28,6 +30,8 @@ export interface SparcServerOptions extends Pick<
   /** For every task without a script of its own. */
   script?: Script;
   sandbox?: Partial<SandboxSettings>;
+  /** Runs a program again although another task has run the very same. */
+  freshRuns?: boolean;
   repoTests?: Partial<RepoTestSettings>;
   repoAllow?: string[];
   /** In place of the scripted server, for a model that takes a prefix. */
@@ -115,6 +119,8 @@ export async function startSparcServer(options: SparcServerOptions = {}) {
     { ...DEFAULTS, timeLimitMs: 30_000, searchPath: process.env.PATH ?? '', ...options.sandbox },
     logger,
   );
+  if (!options.freshRuns) shareRuns(sandbox, options.sandbox);
+  useFewestReruns();
   const { repoAllow = [] } = options;
   const places = {
     cacheDir: mkdtempSync(join(tmpdir(), 'sparc-cache-')),

@@ -37,6 +37,9 @@ export interface HarnessOptions {
   settings?: Partial<TemporalSettings>;
 }
 
+/** For tests of the API alone, where no query to a workflow is ever answered. */
+export const NO_WORKER: HarnessOptions = { worker: false, settings: { queryTimeoutMs: 200 } };
+
 export type TaskOptions = Partial<NewTask> & { text?: string; parts?: Part[] };
 
 export type TaskHarness = Awaited<ReturnType<typeof startTaskHarness>>;
@@ -50,11 +53,12 @@ export function testTemporalSettings(): TemporalSettings {
   return { address, namespace: 'default', taskQueue: `test-${randomUUID()}`, ...timeouts };
 }
 
-/** Polls until `probe` gives something truthy. */
-export async function eventually<T>(probe: () => T | Promise<T>, timeoutMs = 45_000) {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
+/** Polls until `probe` gives something truthy, less often as the wait grows. */
+export async function eventually<T>(probe: () => T | Promise<T>, timeoutMs = 110_000) {
+  for (let start = Date.now(), waited = 0; waited < timeoutMs; waited = Date.now() - start) {
     const value = await probe();
     if (value) return value;
+    await sleep(Math.min(100, 20 + waited / 10));
   }
   throw new Error(`Still not true after ${timeoutMs} ms: ${probe}`);
 }

@@ -56,7 +56,7 @@ function holdAll(step: string) {
 }
 
 beforeAll(async () => {
-  server = await startSparcServer({ reconciler: { intervalMs: 200 } });
+  server = await startSparcServer({ reconciler: { intervalMs: 200 }, freshRuns: true });
   design = await server.run({ options: ONE_CALL });
 });
 beforeEach(() => server.model.use());

@@ -1,5 +1,7 @@
+import { createSandbox, DEFAULTS } from '../../src/sandbox';
 import { fenced } from '../support/scripted-model';
 import { artifactNames, artifactText, evidenceOf, messageOf } from '../support/sparc-server';
+import { silent } from '../unit/store/fixtures';
 import {
   codeOf,
   expectFailed,
@@ -20,10 +22,21 @@ import {
   writing,
 } from './tdd-fixtures';
 
-const { server, refine } = useSparcServer({ sandbox: { memoryLimitMb: 256, timeLimitMs: 6000 } });
+const { server, refine } = useSparcServer({ sandbox: { memoryLimitMb: 256 } });
 const ONE_TRY = { options: { candidates: 1, repairRounds: 0 } };
 
 describe('code that is not right', () => {
+  // Only the endless loop gets a short limit: on a busy machine, sound code could run into it too.
+  const impatient = createSandbox({ ...DEFAULTS, timeLimitMs: 1500 }, silent);
+  beforeAll(() => {
+    const { runTests } = server.sandbox;
+    server.sandbox.runTests = (program, signal) =>
+      program.code.includes('for (;;) {}')
+        ? impatient.runTests(program, signal)
+        : runTests(program, signal);
+  });
+  afterAll(() => impatient.close());
+
   it.concurrent.each([
     ['loops for ever', 'for (;;) {}', 'time-limit'],
     ['exits early', '(globalThis as any).process.exit(0); return n + n;', 'exited-early'],
