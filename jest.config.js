@@ -13,7 +13,11 @@ const shared = {
   runtime: '<rootDir>/test/support/jest-runtime.js',
   transform: { '\\.(ts|js)$': ['@swc/jest', swc] },
   // These ship only ES modules.
-  transformIgnorePatterns: ['/node_modules/(?!jose/|@secretlint/)', '<rootDir>/dist/', '/jest-environment\\.js$'],
+  transformIgnorePatterns: [
+    '/node_modules/(?!jose/|@secretlint/)',
+    '<rootDir>/dist/',
+    '/jest-environment\\.js$',
+  ],
   modulePathIgnorePatterns: ['<rootDir>/examples/.*/package.json'],
 };
 

@@ -42,7 +42,11 @@ export function shareRuns(sandbox: Sandbox, settings: object = {}): Sandbox {
       ({ outcome }) => outcome === 'finished',
     );
   sandbox.measureCoverage = (program, signal) =>
-    once(['coverage', keyOf(program)], () => measureCoverage.call(sandbox, program, signal), Boolean);
+    once(
+      ['coverage', keyOf(program)],
+      () => measureCoverage.call(sandbox, program, signal),
+      Boolean,
+    );
   sandbox.measureMutation = (program, time, signal) =>
     once(
       ['mutation', keyOf(program), time],
