@@ -20,6 +20,7 @@ export interface Database {
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Statements that all see one moment. */
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** `work` may be run again after a rollback, so it changes nothing outside the database. */
   write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
   /** Starts to pass other processes' announcements on to `hints`. */
   watch(): Promise<void>;

@@ -7,6 +7,7 @@ import { LRUCache } from 'lru-cache';
 import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
 import { Hints, transact, type Database, type Db } from './database';
+import { groupCommits } from './group-commit';
 import type { Tables } from './schema';
 import { requireSqliteDriver } from './sqlite-driver';
 
@@ -42,6 +43,19 @@ export async function openSqlite(file: string, pollMs: number, logger: Logger): 
   const writer = await guarded(() => connect(file));
   const reader = inMemory ? writer : await guarded(() => connect(file));
 
+  // PostgreSQL needs none of this: it shares a sync between the transactions that commit together.
+  const commitInGroup = groupCommits(async (work, deadline) => {
+    const changed = new Set<string>();
+    const announce = (taskId: string): Promise<void> => Promise.resolve(void changed.add(taskId));
+    const result = await transact(
+      writer,
+      (db) => whenFree(deadline, () => sql`begin immediate`.execute(db)),
+      (db) => work({ db, locksRows: false, announce }),
+    );
+    for (const taskId of changed) hints.emit(taskId);
+    return result;
+  });
+
   async function announceAfter(position: number): Promise<number> {
     const { rows } = await sql<{ task_id: string; position: number }>`
       select task_id, position from events where position > ${position}
@@ -63,19 +77,7 @@ export async function openSqlite(file: string, pollMs: number, logger: Logger): 
     hints,
     read: (work) => guarded(() => work(reader)),
     snapshot: (work) => guarded(() => transact(reader, (db) => sql`begin`.execute(db), work)),
-    async write(work) {
-      const changed = new Set<string>();
-      const announce = (taskId: string): Promise<void> => Promise.resolve(void changed.add(taskId));
-      const result = await guarded((deadline) =>
-        transact(
-          writer,
-          (db) => whenFree(deadline, () => sql`begin immediate`.execute(db)),
-          (db) => work({ db, locksRows: false, announce }),
-        ),
-      );
-      for (const taskId of changed) hints.emit(taskId);
-      return result;
-    },
+    write: (work) => guarded((deadline) => commitInGroup(work, deadline)),
     async watch() {
       const last = sql<{ position: number | null }>`select max(position) as position from events`;
       const { rows } = await guarded(() => last.execute(reader));

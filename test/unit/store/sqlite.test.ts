@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { openStore } from '../../../src/store';
-import { createTask, never, range, seqsOf, silent, status, text, until } from './fixtures';
+import { artifact, chunk, createTask, never, range, seqsOf, silent, status, text, until } from './fixtures';
 import { storeCases } from './store.cases';
 
 const folder = mkdtempSync(join(tmpdir(), 'sparc-store-'));
@@ -61,6 +61,31 @@ test("a write waits for another process's lock, and reads go on meanwhile", asyn
   rival.exec('commit').close();
   expect(await writing).toBe('written');
   await store.close();
+});
+
+test("tasks that write at once share a commit, and one's fault fails no other", async () => {
+  const options = fresh();
+  const store = await openStore(options);
+  const tasks = await Promise.all(range(1, 5).map(() => createTask(store)));
+  const outside = new Sqlite(options.file, { readonly: true });
+  const committed = () => outside.prepare('select count(*) from events').pluck().get();
+
+  const seenOnceWritten = tasks.map((task) => task.append(chunk('a', 'x')).then(committed));
+  expect(await Promise.all(seenOnceWritten)).toEqual([10, 10, 10, 10, 10]);
+
+  const missing = artifact('b', { kind: 'stored', as: 'text', hash: '0'.repeat(64) });
+  const writes = tasks.map((task, n) => task.append(chunk('a', 'y'), ...(n === 2 ? [missing] : [])));
+  expect(await Promise.all(writes.map((write) => write.catch(({ message }) => message)))).toEqual([
+    ...['written', 'written', expect.stringContaining('No content is stored')],
+    ...['written', 'written'],
+  ]);
+  const texts = await Promise.all(tasks.map(async (task) => (await task.read()).artifacts[0]!.parts));
+  expect(texts).toEqual(['xy', 'xy', 'x', 'xy', 'xy'].map((it) => [text(it)]));
+
+  const last = tasks[0]!.append(chunk('a', 'z'));
+  await store.close();
+  expect([await last, committed()]).toEqual(['written', 15]);
+  outside.close();
 });
 
 test('the files, which hold tokens, are for their owner alone', async () => {
