@@ -1,5 +1,5 @@
 export { whileHeartbeating } from '../activities/heartbeat';
-export { taskFiles, type SkillFiles } from '../activities/task/skill-files';
+export { publishArtifact, taskFiles, type SkillFiles } from '../activities/task/skill-files';
 export type { AgentSkill } from './a2a';
 export {
   ConfigError,

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Message, Part, StoredPart } from '../../src/domain/content';
 import { PermanentError } from '../../src/domain/errors';
-import type { NewEvent } from '../../src/domain/events';
+import type { ArtifactChange, NewEvent } from '../../src/domain/events';
 import type { TaskRecord } from '../../src/domain/task';
 import type { NewArtifact, TaskWrite } from '../../src/domain/task-writes';
 
@@ -27,23 +27,14 @@ export function eventOf(task: TaskRecord, key: string, write: TaskWrite): NewEve
     };
     return { kind: 'status', status, labels, metrics };
   }
-  const {
-    name,
-    description,
-    metadata,
-    append = false,
-    lastChunk = true,
-    withdraw,
-  } = write.artifact;
+  return artifactChangeOf(write.artifact);
+}
+
+export function artifactChangeOf(given: NewArtifact): ArtifactChange<Part | StoredPart> {
+  const { name, description, metadata, append = false, lastChunk = true, withdraw } = given;
   if (typeof name !== 'string' || name === '')
     throw new PermanentError('An artifact needs a name.');
-  const artifact = {
-    artifactId: name,
-    name,
-    description,
-    metadata,
-    parts: [partOf(write.artifact)],
-  };
+  const artifact = { artifactId: name, name, description, metadata, parts: [partOf(given)] };
   return { kind: 'artifact', artifact, append, lastChunk, ...(withdraw && { withdraw }) };
 }
 

@@ -19,22 +19,36 @@ const selectFinishedSince = prepared((db, at: { taskId: string; artifact: string
     .where('from_seq', '>', at.seq),
 );
 
-export async function countRuns(db: Db, taskId: string): Promise<number> {
-  const { total } = await db
+const selectKeyBetween = prepared((db, at: { taskId: string; from: string; to: string }) =>
+  db
+    .selectFrom('appends')
+    .select('key')
+    .where('task_id', '=', at.taskId)
+    .where('key', '>', at.from)
+    .where('key', '<', at.to)
+    .limit(1),
+);
+
+const selectRunCount = prepared((db, { taskId }: { taskId: string }) =>
+  db
     .selectFrom('runs')
     .select((eb) => eb.fn.countAll<number>().as('total'))
-    .where('task_id', '=', keyOf(taskId))
-    .executeTakeFirstOrThrow();
-  return total;
+    .where('task_id', '=', taskId),
+);
+
+export async function countRuns(db: Db, taskId: string): Promise<number> {
+  const [row] = await selectRunCount(db, { taskId: keyOf(taskId) });
+  return row!.total;
 }
 
 /** The caller holds the task's row, so no other append falls between this answer and its own. */
 export async function isMet(
   db: Db,
   task: TaskRecord,
+  key: string,
   condition: AppendCondition,
 ): Promise<boolean> {
-  const { runCount, noReplyUnder, notFinishedSince, notWaiting } = condition;
+  const { runCount, noReplyUnder, notFinishedSince, notWaiting, lastKeyUnder } = condition;
   const taskId = task.id;
   if (condition.seq !== undefined && condition.seq !== task.seq) return false;
   if (notWaiting && isSettled(task.status.state)) return false;
@@ -42,6 +56,11 @@ export async function isMet(
   if (noReplyUnder !== undefined) {
     const [reply] = await selectReplyKey(db, { taskId, key: keyOf(noReplyUnder) });
     if (reply) return false;
+  }
+  if (lastKeyUnder !== undefined) {
+    // DEL sorts after each character that a key may hold.
+    const [later] = await selectKeyBetween(db, { taskId, from: key, to: `${lastKeyUnder}\x7f` });
+    if (later) return false;
   }
   if (!notFinishedSince) return true;
   const { artifactId, seq } = notFinishedSince;

@@ -33,7 +33,7 @@ export async function appendOnce(
   const [seen] = await queries.selectAppend(db, mark);
   if (seen) return 'duplicate';
   if (hasEnded(task.status.state)) return 'ended';
-  if (condition && !(await isMet(db, task, condition))) return 'outdated';
+  if (condition && !(await isMet(db, task, mark.key, condition))) return 'outdated';
   await queries.insertAppend(db, mark);
   await writeEvents(transaction, task, events);
   return 'written';
