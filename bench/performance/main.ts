@@ -53,6 +53,7 @@ async function main(): Promise<void> {
     options: {
       'local-model': { type: 'boolean' },
       'memory-tasks': { type: 'string', default: '10000' },
+      postgres: { type: 'boolean', default: false },
       profile: { type: 'string' },
     },
   });
@@ -68,9 +69,9 @@ async function main(): Promise<void> {
 
   const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
   print(
-    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}`,
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}, ${values.postgres ? 'PostgreSQL' : 'SQLite'}`,
   );
-  const rig = new Rig({ profiles, memoryTasks });
+  const rig = new Rig({ profiles, memoryTasks, postgres: values.postgres });
   let isInterrupted = false;
   onStopSignal(() => {
     isInterrupted = true;

@@ -5,6 +5,7 @@ import { Client, Connection } from '@temporalio/client';
 import { findOwner } from '../../src/app/data-folder';
 import { endLeftoverServer } from '../../src/temporal/embedded/dev-server';
 import { serverFiles } from '../../src/temporal/embedded/server-files';
+import { startPostgres, type TestPostgres } from '../../test/support/postgres';
 import { type ScriptedModel, startScriptedModel } from '../../test/support/scripted-model';
 import { A2AClient } from './client';
 import { type Environment, ServerProcess } from './processes';
@@ -26,6 +27,8 @@ export interface BenchOptions {
   /** A folder to which each server writes its CPU profiles when it stops. */
   profiles?: string;
   memoryTasks: number;
+  /** The servers with the benchmark's skills store their tasks in PostgreSQL, not SQLite. */
+  postgres: boolean;
 }
 
 type Closer = () => unknown;
@@ -40,6 +43,7 @@ export class Rig {
   private scripted?: Promise<ScriptedModel>;
   private shared?: Promise<MainServer>;
   private bundle?: Promise<string>;
+  private postgres?: Promise<TestPostgres>;
 
   constructor(readonly options: BenchOptions) {}
 
@@ -67,10 +71,11 @@ export class Rig {
   ): Promise<Server> {
     // Bundled here, so that webpack's memory is not counted as the server's.
     const bundle = await (this.bundle ??= this.bundleSkills());
+    const database = this.options.postgres ? { SPARC_DATABASE_URL: await this.newDatabase() } : {};
     const server = await this.launch(
       serverNamed('sparc', bundle, model),
       this.folder(closers),
-      {},
+      database,
       closers,
     );
     await server.client.healthy();
@@ -106,6 +111,14 @@ export class Rig {
   async close(): Promise<void> {
     await this.endRow();
     await closeAll(this.runClosers);
+  }
+
+  private async newDatabase(): Promise<string> {
+    this.postgres ??= startPostgres({ fsync: true }).then((postgres) => {
+      this.runClosers.unshift(() => postgres.stop());
+      return postgres;
+    });
+    return (await this.postgres).createDatabase();
   }
 
   private async bundleSkills(): Promise<string> {

@@ -21,4 +21,14 @@ export interface Steps {
   tick(): Promise<number>;
   /** Gives the hash of that chunk. */
   storeChunk(index: number): Promise<string>;
+  /** Waits at the gate, and publishes each tick. */
+  publishTicks(gate: string, share: number): Promise<void>;
+  publishChunks(count: number): Promise<void>;
 }
+
+/** Where that chunk stands in the large artifact. */
+export const placeOf = (index: number, count: number) => ({
+  name: 'large.txt',
+  append: index > 0,
+  lastChunk: index === count - 1,
+});

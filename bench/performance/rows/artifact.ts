@@ -62,16 +62,14 @@ async function* measure(rig: Rig, way: string): AsyncGenerator<Finding> {
 
   const huge = await stream(server, way, HUGE);
   const peaks = [small, large, [huge]].map((runs) => megabytes(peakOf(runs)));
+  const growth = huge.peakMb / peakOf(small);
   yield {
     measure: `The server's peak memory at ${SMALL}, ${LARGE} and ${HUGE} MB`,
-    figure: `${peaks.join(', ')}; the last took ${millis(huge.ms)}`,
-    target: {
-      text: `flat, within 10% from ${LARGE} to ${HUGE} MB`,
-      met: huge.peakMb <= peakOf(large) * 1.1,
-    },
+    figure: `${peaks.join(', ')}, ${times(growth)} from first to last; the last took ${millis(huge.ms)}`,
+    target: atMost(1.15, growth),
   };
 }
 
 export const artifactRow: Row = async function* (rig) {
-  for (const way of ['by-hash', 'inline']) yield* measure(rig, way);
+  for (const way of ['from-an-activity', 'by-hash', 'inline']) yield* measure(rig, way);
 };

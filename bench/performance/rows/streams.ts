@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { COMPLETED, messageFor } from '../client';
-import { median, millis, now, percentile, repeat, type Row, times } from '../findings';
+import { atMost, median, millis, now, percentile, repeat, type Row, times } from '../findings';
 import type { Server } from '../rig';
 import { TICK_MS, TICKS } from '../workload';
 
@@ -10,13 +10,15 @@ const WARM_UP_TICKS = 3;
 const OPENED_AT_ONCE = 50;
 
 const FROM_A_SKILL = { skill: 'ticks' };
-/** The two ways in which events reach the log, each with the options of a task that takes it. */
-const PATHS = {
-  'Model text': { sparcPhase: 'specification', forceTask: true },
-  "A workflow's artifact": FROM_A_SKILL,
-};
+/** The ways in which events reach the log, each with the options of a task that takes it. */
+const PATHS = [
+  { path: 'Model text', options: { sparcPhase: 'specification', forceTask: true }, limit: 1.5 },
+  { path: "A skill's artifact from its activity", options: FROM_A_SKILL, limit: 2 },
+  // Each event waits for Temporal twice, so this way is not for those who need speed.
+  { path: "A skill's artifact from its workflow", options: { skill: 'workflowTicks' } },
+];
 
-interface Delivery {
+interface Delays {
   /** The median time until an event has reached any stream. The rest of the delay is the fan-out. */
   first: number;
   p50: number;
@@ -29,7 +31,7 @@ async function deliver(
   { client, process: server }: Server,
   tasks: number,
   options: object,
-): Promise<Delivery> {
+): Promise<Delays> {
   const gate = randomUUID();
   const ids: string[] = [];
   for (let index = 0; index < tasks; index++) {
@@ -71,17 +73,18 @@ async function deliver(
 
 export const streamsRow: Row = async function* (rig) {
   const [server, peer] = [await rig.startWithSkills('ticking'), await rig.startPeer('sdk')];
-  const words = ({ first, p50, p95, lost }: Delivery): string =>
+  const words = ({ first, p50, p95, lost }: Delays): string =>
     `p95 ${millis(p95)} (median ${millis(p50)}, first stream ${millis(first)}, ${lost} lost)`;
   for (const tasks of TASK_COUNTS) {
     const theirs = await deliver(peer, tasks, FROM_A_SKILL);
-    for (const [path, options] of Object.entries(PATHS)) {
+    for (const { path, options, limit } of PATHS) {
       const ours = await deliver(server, tasks, options);
+      if (ours.lost !== 0) throw new Error(`${path}: ${ours.lost} events were lost or doubled.`);
       const ratio = ours.p95 / theirs.p95;
       yield {
         measure: `${path} to client, ${STREAMS} streams on ${tasks} task(s), ${TICKS - WARM_UP_TICKS} events each, ${TICK_MS} ms apart`,
         figure: `${words(ours)} beside ${words(theirs)} for @a2a-js/sdk, ${times(ratio)}`,
-        target: { text: 'at most 2x, none lost', met: ratio <= 2 && ours.lost === 0 },
+        target: limit === undefined ? undefined : atMost(limit, ratio),
       };
     }
   }

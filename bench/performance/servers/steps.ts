@@ -6,7 +6,7 @@ import { type Steps, TICK_MS } from '../workload';
 const openGates = new Set<unknown>();
 process.setMaxListeners(0).on('message', (gate) => openGates.add(gate));
 
-export const steps: Omit<Steps, 'storeChunk'> = {
+export const steps: Pick<Steps, 'emptyStep' | 'awaitGate' | 'tick'> = {
   emptyStep: () => Promise.resolve(),
   async awaitGate(gate, share) {
     while (!openGates.has(gate)) await once(process, 'message');

@@ -1,8 +1,9 @@
 import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
-import { defineSkill } from '../../../workflows/task';
-import { chunkNumber, EMPTY_STEPS, type Steps, TICKS, tickText } from '../workload';
+import { defineSkill, LONG_ACTIVITY } from '../../../workflows/task';
+import { chunkNumber, EMPTY_STEPS, placeOf, type Steps, TICKS, tickText } from '../workload';
 
 const { emptyStep, awaitGate } = proxyActivities<Steps>({ startToCloseTimeout: '1 minute' });
+const { publishTicks, publishChunks } = proxyActivities<Steps>(LONG_ACTIVITY);
 const { tick, storeChunk } = proxyLocalActivities<Steps>({ startToCloseTimeout: '1 minute' });
 
 export const emptySteps = defineSkill(async () => {
@@ -18,6 +19,13 @@ export const echo = defineSkill(async (task) => {
 /** The request is "gate GATE SHARE". */
 export const ticks = defineSkill(async (task) => {
   const [, gate = '', share] = task.request.text.split(' ');
+  await publishTicks(gate, Number(share));
+  return 'Done.';
+});
+
+/** The same, with each event passing through the workflow. */
+export const workflowTicks = defineSkill(async (task) => {
+  const [, gate = '', share] = task.request.text.split(' ');
   await awaitGate(gate, Number(share));
   for (let index = 0; index < TICKS; index++) {
     await task.artifact({ name: 'tick', text: tickText(index, await tick()) });
@@ -26,15 +34,15 @@ export const ticks = defineSkill(async (task) => {
   return 'Done.';
 });
 
-/** The request is "CHUNKS WAY", where the way is `inline` or `by-hash`. */
+/** The request is "CHUNKS WAY", where the way is `from-an-activity`, `by-hash` or `inline`. */
 export const largeArtifact = defineSkill(async (task) => {
   const [count, way] = task.request.text.split(' ');
   const chunks = Number(count);
+  if (way === 'from-an-activity') return publishChunks(chunks).then(() => 'Done.');
   for (let index = 0; index < chunks; index++) {
-    const place = { append: index > 0, lastChunk: index === chunks - 1 };
     const content =
       way === 'inline' ? { text: chunkNumber(index) } : { hash: await storeChunk(index) };
-    await task.artifact({ name: 'large.txt', ...content, ...place });
+    await task.artifact({ ...placeOf(index, chunks), ...content });
   }
   return 'Done.';
 });
