@@ -229,6 +229,16 @@ export function taskCases(on: Stores) {
       );
     });
 
+    test('a key that sorts before a stored one of its series is outdated', async () => {
+      const { id } = await createTask(on.store);
+      const under = (series: string, end: string) =>
+        on.store.tasks.append(id, series + end, [status('working')], { lastKeyUnder: series });
+      const results = [];
+      for (const end of ['1z', '20', '1~', '20', '21']) results.push(await under('b:', end));
+      results.push(await under('a:', '0'));
+      expect(results).toEqual(['written', 'written', 'outdated', 'duplicate', 'written', 'written']);
+    });
+
     test('a Reset opens one successor however many writers race, and leaves the old task be', async () => {
       const task = await createTask(on.store);
       await taskOf(task.id, 'one');
