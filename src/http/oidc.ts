@@ -1,4 +1,4 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import type { JWTVerifyGetKey } from 'jose';
 import { isObject, unavailable } from '../a2a';
 import type { Logger } from '../domain/ports/logger';
 import type { OidcSettings } from './options';
@@ -30,12 +30,14 @@ async function discover(issuer: string): Promise<Issuer> {
   if (typeof found.issuer !== 'string' || discoveryUrlOf(found.issuer) !== url) {
     throw new Error(`${url} describes another issuer`);
   }
+  const { createRemoteJWKSet } = await import('jose');
   const keys = createRemoteJWKSet(new URL(found.jwks_uri), { timeoutDuration: FETCH_TIMEOUT_MS });
   return { name: found.issuer, keys };
 }
 
 /** A key set that cannot be fetched is the issuer's fault, and no reason to refuse a token for good. */
-function isTokensFault(error: unknown): boolean {
+async function isTokensFault(error: unknown): Promise<boolean> {
+  const { errors } = await import('jose');
   return (
     error instanceof errors.JOSEError &&
     error.code !== errors.JOSEError.code &&
@@ -58,6 +60,8 @@ export function createTokenVerifier(
   return async (token) => {
     if (token.split('.').length !== 3) return undefined;
     try {
+      // Loaded by the first token, so that no start waits for it.
+      const { jwtVerify } = await import('jose');
       const { name, keys } = await known();
       const { payload } = await jwtVerify(token, keys, {
         issuer: name,
@@ -69,7 +73,7 @@ export function createTokenVerifier(
         ? CALLER_PREFIX + payload.sub
         : undefined;
     } catch (error) {
-      if (isTokensFault(error)) return undefined;
+      if (await isTokensFault(error)) return undefined;
       logger.warn("The OIDC issuer's keys could not be read", { issuer, error });
       throw unavailable("The token issuer's keys cannot be read. Retry shortly.");
     }

@@ -9,7 +9,7 @@ import { createFeed } from './feed';
 import { holdingArtifacts, type Holder } from './holds';
 import { createMemoryStore } from './memory';
 import { migrate } from './migrations';
-import { openPostgres } from './postgres';
+import type * as Postgres from './postgres';
 import { openPushStore } from './push';
 import { createReplyStore } from './replies';
 import { createRetention } from './retention';
@@ -92,5 +92,8 @@ export async function openStoreOnceUp(options: StoreOptions, signal?: AbortSigna
 }
 
 async function connect({ url, file, logger, pollMs }: StoreOptions): Promise<Database> {
-  return url ? openPostgres(url, logger) : openSqlite(file, pollMs ?? SQLITE_POLL_MS, logger);
+  if (!url) return openSqlite(file, pollMs ?? SQLITE_POLL_MS, logger);
+  // Loaded here, so that a start on SQLite does not wait for PostgreSQL's driver.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  return (require('./postgres') as typeof Postgres).openPostgres(url, logger);
 }

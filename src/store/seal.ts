@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes, randomUUID, scryptSync } from 'node:crypto';
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { Client } from 'pg';
+import type * as Pg from 'pg';
 import { UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
 import type { Database } from './database';
@@ -109,6 +109,8 @@ export class Seal {
 
 /** As the driver finds it: in the URL, its query or `PGPASSWORD`. Nothing is connected. */
 function passwordOf(url: string): string {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { Client } = require('pg') as typeof Pg;
   return new Client({ connectionString: url }).password ?? '';
 }
 
