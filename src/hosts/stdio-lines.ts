@@ -1,15 +1,9 @@
 import { TextDecoder } from 'node:util';
+import { encodingOf } from '../domain/text-decoding';
 
 const NEWLINE = 0x0a;
 
-function utf16DecoderFor(start: Buffer): TextDecoder | undefined {
-  const [first, second] = start;
-  if ((first === 0xff && second === 0xfe) || second === 0) return new TextDecoder('utf-16le');
-  if ((first === 0xfe && second === 0xff) || first === 0) return new TextDecoder('utf-16be');
-  return undefined;
-}
-
-/** Windows PowerShell saves text as UTF-16. */
+/** Windows PowerShell saves text as UTF-16, with a BOM. Any other bytes are the server's to judge. */
 async function* asUtf8(input: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   let start: Buffer | undefined = Buffer.alloc(0);
   let decoder: TextDecoder | undefined;
@@ -17,7 +11,8 @@ async function* asUtf8(input: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     if (start) {
       chunk = start = Buffer.concat([start, chunk]);
       if (start.length < 2) continue;
-      decoder = utf16DecoderFor(start);
+      const encoding = encodingOf(start);
+      if (encoding !== 'utf-8') decoder = new TextDecoder(encoding);
       start = undefined;
     }
     yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;

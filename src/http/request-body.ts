@@ -1,9 +1,8 @@
 import { ProtocolError } from '../a2a';
-import { decodeText } from '../domain/text-decoding';
+import { decodeText, NOT_TEXT } from '../domain/text-decoding';
 import type { RequestHead } from './incoming';
 
 const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i;
-const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
 export function tooLarge(maxBytes: number): ProtocolError {
   return new ProtocolError(
@@ -58,11 +57,7 @@ export function jsonTextOf(request: RequestHead, bytes: Buffer): string {
       { httpStatus: 415 },
     );
   }
-  try {
-    return UTF8.decode(bytes);
-  } catch {
-    const text = decodeText(bytes);
-    if (text !== undefined) return text;
-    throw new ProtocolError('PARSE_ERROR', 'Parse error: the request is not UTF-8 text.');
-  }
+  const text = decodeText(bytes);
+  if (text !== undefined) return text;
+  throw new ProtocolError('PARSE_ERROR', `Parse error: the request is ${NOT_TEXT}.`);
 }

@@ -21,18 +21,18 @@ async function serve(chunks: Buffer[], answer: AnswerLine = echo, maxLineBytes?:
 test('neither the encoding, the line ends nor where chunks break changes the lines', async () => {
   const encodings = [
     (all: string) => Buffer.from(all),
-    (all: string) => Buffer.from(all, 'utf16le'),
-    (all: string) => Buffer.from(all, 'utf16le').swap16(),
+    (all: string) => Buffer.from(`\uFEFF${all}`),
+    (all: string) => Buffer.from(`\uFEFF${all}`, 'utf16le'),
+    (all: string) => Buffer.from(`\uFEFF${all}`, 'utf16le').swap16(),
   ];
   await fc.assert(
     fc.asyncProperty(
       fc.array(fc.record({ text: fc.string({ unit: 'grapheme' }) })),
       fc.constantFrom(...encodings),
-      fc.constantFrom('', '\uFEFF'),
       fc.constantFrom('\n', '\r\n', '\n \n'),
       fc.integer({ min: 1, max: 9 }),
-      async (values, encode, mark, end, size) => {
-        const bytes = encode(mark + values.map((value) => JSON.stringify(value)).join(end));
+      async (values, encode, end, size) => {
+        const bytes = encode(values.map((value) => JSON.stringify(value)).join(end));
         const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) =>
           bytes.subarray(index * size, (index + 1) * size),
         );
