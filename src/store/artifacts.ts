@@ -2,7 +2,7 @@ import type { Artifact, Part, StoredPart, ArtifactHashes } from '../domain/conte
 import type { ArtifactChange } from '../domain/events';
 import type { TaskRecord } from '../domain/task';
 import { putBlob } from './blobs';
-import type { Database, Db } from './database';
+import type { Database, Db, LoggedEvent } from './database';
 import { keyOf } from './keys';
 import { insertEvent, selectArtifactStart, upsertArtifact } from './log-queries';
 import { appendChunk, contentOf, resolveParts } from './parts';
@@ -23,7 +23,7 @@ export async function writeArtifact(
   task: Owner,
   seq: number,
   change: Change,
-): Promise<void> {
+): Promise<LoggedEvent> {
   const place = { task_id: task.id, artifact: keyOf(change.artifact.artifactId) };
   const [existing] = await selectArtifactStart(db, place);
   const append = change.append && existing !== undefined;
@@ -39,7 +39,7 @@ export async function writeArtifact(
       .deleteFrom('artifacts')
       .where((eb) => eb.and(place))
       .execute();
-    return;
+    return { seq, size, body };
   }
 
   const fromSeq = append ? existing.from_seq : seq;
@@ -53,6 +53,7 @@ export async function writeArtifact(
     hash: change.lastChunk && whole ? await hashOf(db, task.caller, whole) : null,
   };
   await upsertArtifact(db, { ...place, ...state, first_seq: seq });
+  return { seq, size, body };
 }
 
 async function sizeOf(db: Db, place: Place, fromSeq: number): Promise<number> {

@@ -3,12 +3,18 @@ import type { Tables } from './schema';
 
 export type Db = Kysely<Tables>;
 
+/** An event as the log holds it. */
+export type LoggedEvent = Pick<Tables['events'], 'seq' | 'size' | 'body'>;
+
+/** `events` come only with this process's own writes. */
+type Listener = (taskId: string, events?: LoggedEvent[]) => void;
+
 export interface Transaction {
   db: Db;
   /** SQLite has no row locks and needs none: it has one writer at a time. */
   locksRows: boolean;
-  /** Tells every process, once the transaction commits, that the task has news. */
-  announce(taskId: string): Promise<void>;
+  /** Tells every process, once the transaction commits, that the task has news. This one hears what. */
+  announce(taskId: string, events: LoggedEvent[]): Promise<void>;
 }
 
 /** All that differs between SQLite and PostgreSQL. */
@@ -29,19 +35,19 @@ export interface Database {
 }
 
 export class Hints {
-  private readonly listeners = new Set<(taskId: string) => void>();
+  private readonly listeners = new Set<Listener>();
 
   constructor(private readonly onFault: (error: unknown) => void) {}
 
-  listen(listener: (taskId: string) => void): () => void {
+  listen(listener: Listener): () => void {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);
   }
 
-  emit(taskId: string): void {
+  emit(taskId: string, events?: LoggedEvent[]): void {
     for (const listener of this.listeners) {
       try {
-        listener(taskId);
+        listener(taskId, events);
       } catch (error) {
         // The write has committed, so a listener's fault must not fail it.
         this.onFault(error);

@@ -1,11 +1,11 @@
 import type { Message } from '../domain/content';
 import { PermanentError } from '../domain/errors';
-import type { MessageAdded, NewEvent, StatusChange, TaskEvent } from '../domain/events';
+import type { ArtifactChange, MessageAdded, NewEvent, StatusChange, TaskEvent } from '../domain/events';
 import type { AppendCondition, AppendResult } from '../domain/ports/task-store';
 import { hasEnded, isSettled, type TaskRecord } from '../domain/task';
 import { isMet } from './append-conditions';
 import { writeArtifact } from './artifacts';
-import type { Db, Transaction } from './database';
+import type { Db, LoggedEvent, Transaction } from './database';
 import { keyOf } from './keys';
 import * as queries from './log-queries';
 import { resolveParts } from './parts';
@@ -47,18 +47,19 @@ export async function writeEvents(
 ): Promise<TaskRecord> {
   const { db } = transaction;
   const task = { ...before };
+  const logged: LoggedEvent[] = [];
   for (const event of events) {
     if (hasEnded(task.status.state)) break;
     task.seq += 1;
     if (event.kind === 'artifact') {
-      await writeArtifact(db, task, task.seq, event);
+      logged.push(await writeArtifact(db, task, task.seq, event));
     } else if (event.kind === 'message') {
-      await insertEvent(db, task, event);
+      logged.push(await insertEvent(db, task, event));
       await addToHistory(db, task, event.message);
     } else {
       const { status, labels, metrics } = merged(task, event);
       Object.assign(task, { status, labels }, metrics && { metrics });
-      await insertEvent(db, task, { kind: 'status', status, labels, metrics });
+      logged.push(await insertEvent(db, task, { kind: 'status', status, labels, metrics }));
       if (status.message && isSettled(status.state)) await addToHistory(db, task, status.message);
     }
   }
@@ -66,7 +67,7 @@ export async function writeEvents(
   // Leaving the indexed columns alone keeps a chunk's write cheap.
   if (task.status === before.status) await queries.updateSeq(db, progress);
   else await queries.updateMutable(db, { ...progress, ...columnsOf(task) });
-  await transaction.announce(task.id);
+  await transaction.announce(task.id, logged);
   return task;
 }
 
@@ -84,10 +85,11 @@ async function insertEvent(
   db: Db,
   task: TaskRecord,
   event: StatusChange | MessageAdded,
-): Promise<void> {
+): Promise<LoggedEvent> {
   const body = JSON.stringify(event);
   const row = { task_id: task.id, seq: task.seq, artifact: null, size: body.length, body };
   await queries.insertEvent(db, row);
+  return row;
 }
 
 export async function addToHistory(db: Db, task: TaskRecord, message: Message): Promise<void> {
@@ -115,13 +117,34 @@ export async function readEvents(
   if (!task) return [];
 
   const page: SizedEvent[] = [];
-  for (const { seq, size, body } of await queries.selectEvents(db, { ...later, limit: count })) {
-    const stored = JSON.parse(body) as NewEvent;
+  for (const row of await queries.selectEvents(db, { ...later, limit: count })) {
+    const stored = JSON.parse(row.body) as NewEvent;
     const change =
       stored.kind === 'artifact'
         ? { ...stored, artifact: await resolveParts(db, task.caller, stored.artifact) }
         : stored;
-    page.push({ event: { ...change, taskId: task.id, contextId: task.contextId, seq }, size });
+    page.push(sizedEventOf(task, row, change));
   }
   return page;
+}
+
+/** What `readEvents` would give for these rows. Undefined if one names a blob, which must be read. */
+export function eventsIn(task: TaskRecord, rows: LoggedEvent[]): SizedEvent[] | undefined {
+  const page: SizedEvent[] = [];
+  for (const row of rows) {
+    const change = JSON.parse(row.body) as NewEvent;
+    if (!isWhole(change)) return undefined;
+    page.push(sizedEventOf(task, row, change));
+  }
+  return page;
+}
+
+type WholeEvent = StatusChange | ArtifactChange | MessageAdded;
+
+function isWhole(event: NewEvent): event is WholeEvent {
+  return event.kind !== 'artifact' || event.artifact.parts.every(({ kind }) => kind !== 'stored');
+}
+
+function sizedEventOf(task: TaskRecord, { seq, size }: LoggedEvent, change: WholeEvent): SizedEvent {
+  return { event: { ...change, taskId: task.id, contextId: task.contextId, seq }, size };
 }

@@ -17,7 +17,7 @@ export function createFeed(
   const readers = new Map<string, LogReader>();
   let closed: UnavailableError | undefined;
   let timer: NodeJS.Timeout;
-  database.hints.listen((taskId) => readers.get(taskId)?.refresh());
+  database.hints.listen((taskId, events) => readers.get(taskId)?.hear(events));
 
   // A hint can be lost, so the followed tasks are also compared with the log.
   async function refreshThoseBehind(): Promise<void> {
@@ -104,7 +104,7 @@ export function createFeed(
   poll();
   return {
     follow,
-    onChange: (listener) => database.hints.listen(listener),
+    onChange: (listener) => database.hints.listen((taskId) => listener(taskId)),
     close() {
       closed ??= new UnavailableError('database', 'The store is closed. Try again.');
       clearTimeout(timer);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UnavailableError } from '../domain/errors';
-import { hasEnded } from '../domain/task';
-import type { Database, Db } from './database';
-import { readEvents, type SizedEvent } from './event-log';
+import { hasEnded, type TaskRecord } from '../domain/task';
+import type { Database, Db, LoggedEvent } from './database';
+import { eventsIn, readEvents, type SizedEvent } from './event-log';
 import { findTask } from './task-rows';
 
 const PAGE_EVENTS = 128;
@@ -19,6 +19,7 @@ export class LogReader {
   followers = 0;
   /** The last event read. Undefined until the task is found. */
   head: number | undefined;
+  private task: TaskRecord | undefined;
   private ended = false;
   private stopped = false;
   private failure: Error | undefined;
@@ -46,6 +47,16 @@ export class LogReader {
     this.readWhileStale().catch((error: Error) => this.stop(error));
   }
 
+  /** Takes what this process has just committed, which spares reading it back if it comes next. */
+  hear(rows: LoggedEvent[] = []): void {
+    const { task, head } = this;
+    const isNext = task && head !== undefined && !this.reading && rows[0]?.seq === head + 1;
+    const page = isNext && eventsIn(task, rows);
+    if (!page) return this.refresh();
+    for (const entry of page) this.remember(entry);
+    this.wake();
+  }
+
   stop(failure?: Error): void {
     this.stopped = true;
     this.failure ??= failure;
@@ -71,6 +82,7 @@ export class LogReader {
       this.stale = false;
       if (this.head === undefined) {
         const task = await this.patiently((db) => findTask(db, this.taskId));
+        this.task = task;
         this.head = task?.seq;
         this.ended = !task || hasEnded(task.status.state);
       } else {

@@ -2,7 +2,7 @@ import { Kysely, PostgresDialect, sql, type PostgresPoolClient } from 'kysely';
 import { DatabaseError, Pool, TypeOverrides, types, type ClientConfig, type PoolClient } from 'pg';
 import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
-import { Hints, transact, type Database } from './database';
+import { Hints, transact, type Database, type LoggedEvent } from './database';
 import { CHANNEL, listenForHints } from './postgres-listener';
 import { watchForSilence, type Watched } from './postgres-silence';
 import type { Tables } from './schema';
@@ -72,7 +72,7 @@ export function openPostgres(url: string, logger: Logger): Database {
     snapshot: (work) =>
       transact(db, (on) => sql`begin isolation level repeatable read read only`.execute(on), work),
     async write(work) {
-      const changed = new Set<string>();
+      const news: [string, LoggedEvent[]][] = [];
       const result = await transact(
         db,
         (on) => sql`begin isolation level read committed`.execute(on),
@@ -80,13 +80,13 @@ export function openPostgres(url: string, logger: Logger): Database {
           work({
             db: on,
             locksRows: true,
-            async announce(taskId) {
-              changed.add(taskId);
+            async announce(taskId, events) {
+              news.push([taskId, events]);
               await sql`select pg_notify(${CHANNEL}, ${taskId})`.execute(on);
             },
           }),
       );
-      for (const taskId of changed) hints.emit(taskId);
+      for (const [taskId, events] of news) hints.emit(taskId, events);
       return result;
     },
     async watch() {

@@ -6,7 +6,7 @@ import { Kysely, sql, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
-import { Hints, transact, type Database, type Db } from './database';
+import { Hints, transact, type Database, type Db, type LoggedEvent, type Transaction } from './database';
 import { groupCommits } from './group-commit';
 import type { Tables } from './schema';
 import { requireSqliteDriver } from './sqlite-driver';
@@ -45,14 +45,14 @@ export async function openSqlite(file: string, pollMs: number, logger: Logger): 
 
   // PostgreSQL needs none of this: it shares a sync between the transactions that commit together.
   const commitInGroup = groupCommits(async (work, deadline) => {
-    const changed = new Set<string>();
-    const announce = (taskId: string): Promise<void> => Promise.resolve(void changed.add(taskId));
+    const news: [string, LoggedEvent[]][] = [];
+    const announce: Transaction['announce'] = (...item) => Promise.resolve(void news.push(item));
     const result = await transact(
       writer,
       (db) => whenFree(deadline, () => sql`begin immediate`.execute(db)),
       (db) => work({ db, locksRows: false, announce }),
     );
-    for (const taskId of changed) hints.emit(taskId);
+    for (const [taskId, events] of news) hints.emit(taskId, events);
     return result;
   });
 

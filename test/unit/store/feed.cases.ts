@@ -1,6 +1,6 @@
 import { getEventListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chunk, createTask, never, range, seqsOf, status, until, type Stores } from './fixtures';
+import { artifact, AWKWARD, chunk, createTask, never, range, seqsOf, status, until, type Stores } from './fixtures';
 
 export function feedCases(on: Stores) {
   describe('feed', () => {
@@ -25,6 +25,30 @@ export function feedCases(on: Stores) {
       await task.append(...range(1, 600).map(() => chunk('a', 'x')), status('completed'));
       expect(await quick).toEqual(range(2, 602));
       expect(await seqsOf({ [Symbol.asyncIterator]: () => stalled })).toEqual(range(2, 602));
+    });
+
+    test("a follower gets the log's own events, whichever store wrote each", async () => {
+      const task = await createTask(on.store);
+      const hash = await on.store.blobs.put(task.caller, 'by hash');
+      const following = on.store.feed.follow(task.id, 0, never())[Symbol.asyncIterator]();
+      const heard = [(await following.next()).value];
+      const data = { count: 1 };
+      const writes = [
+        [on.store, artifact('a', { kind: 'data', data })],
+        [on.store, artifact('b', { kind: 'stored', as: 'text', hash })],
+        [on.other, chunk('c', 'x')],
+        [on.store, chunk('c', AWKWARD)],
+        [on.store, status('completed', { labels: { phase: undefined } })],
+      ] as const;
+      for (const [index, [store, event]] of writes.entries()) {
+        await store.tasks.append(task.id, String(index), [event]);
+        data.count += 1;
+        // The other store's event is not waited for, so the next may overtake its hint.
+        if (store === on.store) heard.push((await following.next()).value);
+      }
+      heard.push((await following.next()).value);
+      expect(heard).toStrictEqual(await on.other.tasks.eventsAfter(task.id, 0, 10));
+      expect((await following.next()).done).toBe(true);
     });
 
     test('following an ended or unknown task never hangs', async () => {
