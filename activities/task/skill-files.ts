@@ -105,7 +105,8 @@ class Publisher {
       const condition: AppendCondition = { runCount, ...(isBegunHere && { lastKeyUnder: own }) };
       const result = await this.store.tasks.append(files.task.id, key, [change], condition);
       if (result === 'ended') throw new PermanentError(`${name} came after the task had ended.`);
-      if (result === 'outdated') throw new PermanentError(`A later attempt has taken ${name} over.`);
+      if (result === 'outdated')
+        throw new PermanentError(`A later attempt has taken ${name} over.`);
     };
     const written = this.queue.then(() => this.throughOutages(write));
     this.queue = written.catch(() => undefined);

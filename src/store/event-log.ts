@@ -1,6 +1,12 @@
 import type { Message } from '../domain/content';
 import { PermanentError } from '../domain/errors';
-import type { ArtifactChange, MessageAdded, NewEvent, StatusChange, TaskEvent } from '../domain/events';
+import type {
+  ArtifactChange,
+  MessageAdded,
+  NewEvent,
+  StatusChange,
+  TaskEvent,
+} from '../domain/events';
 import type { AppendCondition, AppendResult } from '../domain/ports/task-store';
 import { hasEnded, isSettled, type TaskRecord } from '../domain/task';
 import { isMet } from './append-conditions';
@@ -145,6 +151,10 @@ function isWhole(event: NewEvent): event is WholeEvent {
   return event.kind !== 'artifact' || event.artifact.parts.every(({ kind }) => kind !== 'stored');
 }
 
-function sizedEventOf(task: TaskRecord, { seq, size }: LoggedEvent, change: WholeEvent): SizedEvent {
+function sizedEventOf(
+  task: TaskRecord,
+  { seq, size }: LoggedEvent,
+  change: WholeEvent,
+): SizedEvent {
   return { event: { ...change, taskId: task.id, contextId: task.contextId, seq }, size };
 }

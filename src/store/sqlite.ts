@@ -6,7 +6,14 @@ import { Kysely, sql, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
-import { Hints, transact, type Database, type Db, type LoggedEvent, type Transaction } from './database';
+import {
+  Hints,
+  transact,
+  type Database,
+  type Db,
+  type LoggedEvent,
+  type Transaction,
+} from './database';
 import { groupCommits } from './group-commit';
 import type { Tables } from './schema';
 import { requireSqliteDriver } from './sqlite-driver';

@@ -82,7 +82,9 @@ async function openSuccessor(
   const changes = await readChanges(db, ended.id);
   const carried = new Set(
     changes
-      .filter(({ artifact, fromActivity }) => fromActivity || (carry?.includes(artifact.name) ?? true))
+      .filter(
+        ({ artifact, fromActivity }) => fromActivity || (carry?.includes(artifact.name) ?? true),
+      )
       .map(({ artifact }) => artifact.artifactId),
   );
   const events = changes.filter(({ artifact }) => carried.has(artifact.artifactId));

@@ -4,7 +4,12 @@ import { UnavailableError } from '../../src/domain/errors';
 import type { Task } from '../../src/domain/task';
 import { historyOf, reset, resetToStart } from '../support/reset';
 import { SKILLS_PATH } from '../support/task-activities';
-import { eventually, startTaskHarness, statusText, type TaskHarness } from '../support/task-harness';
+import {
+  eventually,
+  startTaskHarness,
+  statusText,
+  type TaskHarness,
+} from '../support/task-harness';
 
 let h: TaskHarness;
 /** The body of whichever activity the test's skill calls. */
@@ -45,7 +50,9 @@ test('chunks show while the activity runs, in order, and none enters the history
   await h.until(id, (task) => textsOf(task).log === 'Zebra abb');
   seen.open();
   const task = await h.ended(id);
-  expect(await h.store.blobs.readText('alice', (await h.store.tasks.artifactHashes('alice', id)).log!)).toBe('Zebra abb!');
+  expect(
+    await h.store.blobs.readText('alice', (await h.store.tasks.artifactHashes('alice', id)).log!),
+  ).toBe('Zebra abb!');
   const history = JSON.stringify(await historyOf(h, task), (_, value) =>
     value?.data instanceof Uint8Array ? Buffer.from(value.data).toString() : value,
   );

@@ -4,7 +4,8 @@ import { steps } from './steps';
 import { tickingModel } from './ticking-model';
 import { built } from '../built';
 
-const { loadConfig, publishArtifact, startServer, taskFiles, whileHeartbeating } = built<typeof import('../../../src/index')>('index');
+const { loadConfig, publishArtifact, startServer, taskFiles, whileHeartbeating } =
+  built<typeof import('../../../src/index')>('index');
 
 const activities: Steps = {
   ...steps,

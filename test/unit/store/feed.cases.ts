@@ -1,6 +1,17 @@
 import { getEventListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { artifact, AWKWARD, chunk, createTask, never, range, seqsOf, status, until, type Stores } from './fixtures';
+import {
+  artifact,
+  AWKWARD,
+  chunk,
+  createTask,
+  never,
+  range,
+  seqsOf,
+  status,
+  until,
+  type Stores,
+} from './fixtures';
 
 export function feedCases(on: Stores) {
   describe('feed', () => {

@@ -7,7 +7,18 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { openStore } from '../../../src/store';
-import { artifact, chunk, createTask, never, range, seqsOf, silent, status, text, until } from './fixtures';
+import {
+  artifact,
+  chunk,
+  createTask,
+  never,
+  range,
+  seqsOf,
+  silent,
+  status,
+  text,
+  until,
+} from './fixtures';
 import { storeCases } from './store.cases';
 
 const folder = mkdtempSync(join(tmpdir(), 'sparc-store-'));
@@ -74,12 +85,16 @@ test("tasks that write at once share a commit, and one's fault fails no other", 
   expect(await Promise.all(seenOnceWritten)).toEqual([10, 10, 10, 10, 10]);
 
   const missing = artifact('b', { kind: 'stored', as: 'text', hash: '0'.repeat(64) });
-  const writes = tasks.map((task, n) => task.append(chunk('a', 'y'), ...(n === 2 ? [missing] : [])));
+  const writes = tasks.map((task, n) =>
+    task.append(chunk('a', 'y'), ...(n === 2 ? [missing] : [])),
+  );
   expect(await Promise.all(writes.map((write) => write.catch(({ message }) => message)))).toEqual([
     ...['written', 'written', expect.stringContaining('No content is stored')],
     ...['written', 'written'],
   ]);
-  const texts = await Promise.all(tasks.map(async (task) => (await task.read()).artifacts[0]!.parts));
+  const texts = await Promise.all(
+    tasks.map(async (task) => (await task.read()).artifacts[0]!.parts),
+  );
   expect(texts).toEqual(['xy', 'xy', 'x', 'xy', 'xy'].map((it) => [text(it)]));
 
   const last = tasks[0]!.append(chunk('a', 'z'));

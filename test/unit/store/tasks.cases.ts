@@ -236,7 +236,14 @@ export function taskCases(on: Stores) {
       const results = [];
       for (const end of ['1z', '20', '1~', '20', '21']) results.push(await under('b:', end));
       results.push(await under('a:', '0'));
-      expect(results).toEqual(['written', 'written', 'outdated', 'duplicate', 'written', 'written']);
+      expect(results).toEqual([
+        'written',
+        'written',
+        'outdated',
+        'duplicate',
+        'written',
+        'written',
+      ]);
     });
 
     test('a Reset opens one successor however many writers race, and leaves the old task be', async () => {
