@@ -17,6 +17,8 @@ export interface ArtifactChange<P = Part> {
   lastChunk: boolean;
   /** The task no longer lists the artifact. A2A streams cannot say so, and carry the change. */
   withdraw?: boolean;
+  /** A skill's activity published it, so its workflow cannot name it for a successor to carry. */
+  fromActivity?: boolean;
 }
 
 /** Adds a message to the task's history. Streams skip it. */

@@ -63,6 +63,8 @@ export interface AppendCondition {
   notFinishedSince?: { artifactId: string; seq: number };
   /** The task is not waiting for input. */
   notWaiting?: boolean;
+  /** Of the task's keys that start with this, none sorts after the append's own. Short ASCII only. */
+  lastKeyUnder?: string;
 }
 
 /** `outdated`: the condition no longer held, and nothing was written. */
