@@ -69,7 +69,7 @@ async function main(): Promise<void> {
 
   const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
   print(
-    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}, ${values.postgres ? 'PostgreSQL' : 'SQLite'}`,
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}, ${values.postgres ? 'PostgreSQL with fsync off' : 'SQLite'}`,
   );
   const rig = new Rig({ profiles, memoryTasks, postgres: values.postgres });
   let isInterrupted = false;

@@ -114,7 +114,7 @@ export class Rig {
   }
 
   private async newDatabase(): Promise<string> {
-    this.postgres ??= startPostgres({ fsync: true }).then((postgres) => {
+    this.postgres ??= startPostgres().then((postgres) => {
       this.runClosers.unshift(() => postgres.stop());
       return postgres;
     });
