@@ -5,6 +5,7 @@ import { safeLine, safeText } from '../../src/cli/output/safe-text';
 import { ConfigError, loadConfig, loadSandboxConfig } from '../../src/config';
 import { createLogger } from '../../src/app/logging';
 import { createModel } from '../../src/model';
+import { loadReaders } from '../../src/model/reading';
 import { createSandbox } from '../../src/sandbox';
 import { onStopSignal } from '../../src/app/stop-signal';
 import { comparison } from './comparison';
@@ -56,6 +57,7 @@ async function check(tasks: EvalTask[]): Promise<number> {
 
 const program = new Command('npm run eval --')
   .description('Measures durable-sparc against simpler methods, by hidden tests.')
+  .hook('preAction', loadReaders)
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
 
 const selecting = (command: Command): Command =>

@@ -7,6 +7,7 @@ import type { PartHealth } from '../domain/ports/health';
 import type { ProjectRunner } from '../domain/ports/project-runner';
 import type { Snapshots } from '../domain/ports/repo';
 import type { Sandbox } from '../domain/ports/sandbox';
+import { loadReaders } from '../model/reading';
 import { createRepoAuthor } from '../model/repo/author';
 import { guardSecrets, secrets } from '../secrets';
 import { createSnapshots } from '../workspace';
@@ -89,6 +90,7 @@ export class TaskWorker {
     const { config, parts, temporal, store, author, webhooks, logger } = this.services;
     const { sandbox, snapshots, projectRunner, tools } = this;
     const repoAuthor = createRepoAuthor(this.services.model, author);
+    await loadReaders();
     this.running = await startWorker({
       ...config.worker,
       settings: temporal.settings,

@@ -13,7 +13,7 @@ import {
 import { guidedPrompt } from './prompts/guided-prompts';
 import { openPrompt } from './prompts/open-prompts';
 import { examplesIn, subjectOf } from './prompts/subject';
-import { describeTests, examplesAsTests, readProse, removeTests } from './reading';
+import { describeTests, examplesAsTests, loadReaders, readProse, removeTests } from './reading';
 import { readValue } from './reading/literals';
 
 const SHORTEST_REPLY_TOKENS = 256;
@@ -68,6 +68,7 @@ export function createAuthor(model: Model): ModuleWriter & Answerer {
 
     async write(taskId, brief, assignment, call) {
       const about = await profile(call.signal);
+      await loadReaders();
       const subject = subjectOf(brief, assignment);
       const background = backgroundOf(brief, about.contextTokens);
       const compose = about.takesPrefix ? guidedPrompt : openPrompt;

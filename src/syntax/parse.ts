@@ -20,7 +20,8 @@ const GRAMMARS = {
 
 export type Grammar = keyof typeof GRAMMARS;
 
-const parsers = new Map<Grammar, Promise<Parser>>();
+const loads = new Map<Grammar, Promise<void>>();
+const parsers = new Map<Grammar, Parser>();
 let started: Promise<void> | undefined;
 
 export function grammarOf(path: string): Grammar | undefined {
@@ -28,10 +29,16 @@ export function grammarOf(path: string): Grammar | undefined {
   return (Object.keys(GRAMMARS) as Grammar[]).find((name) => GRAMMARS[name].includes(ending));
 }
 
-async function load(grammar: Grammar): Promise<Parser> {
+async function load(grammar: Grammar): Promise<void> {
   await (started ??= Parser.init());
   const file = require.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`);
-  return new Parser().setLanguage(await Language.load(await readFile(file)));
+  parsers.set(grammar, new Parser().setLanguage(await Language.load(await readFile(file))));
+}
+
+export function loadGrammar(grammar: Grammar): Promise<void> {
+  const loading = loads.get(grammar) ?? load(grammar);
+  loads.set(grammar, loading);
+  return loading;
 }
 
 /** Lends the syntax tree of a text. Its nodes live outside the heap, and are gone once `read` returns. */
@@ -40,9 +47,19 @@ export async function withTree<Result>(
   text: string,
   read: (root: Node) => Result,
 ): Promise<Result> {
-  const loading = parsers.get(grammar) ?? load(grammar);
-  parsers.set(grammar, loading);
-  const tree = (await loading).parse(text);
+  await loadGrammar(grammar);
+  return withTreeSync(grammar, text, read);
+}
+
+/** The same, once `loadGrammar` has ended. */
+export function withTreeSync<Result>(
+  grammar: Grammar,
+  text: string,
+  read: (root: Node) => Result,
+): Result {
+  const parser = parsers.get(grammar);
+  if (!parser) throw new Error(`The ${grammar} grammar was used before it was loaded.`);
+  const tree = parser.parse(text);
   if (!tree) throw new Error(`The ${grammar} parser gave no tree.`);
   try {
     return read(tree.rootNode);

@@ -10,6 +10,7 @@ import type { Evidence } from '../../src/domain/judge/evidence';
 import type { HttpOptions } from '../../src/http';
 import { createModel } from '../../src/model';
 import { createAuthor } from '../../src/model/author';
+import { loadReaders } from '../../src/model/reading';
 import { createRepoAuthor } from '../../src/model/repo/author';
 import { createSnapshots, REPO_DEFAULTS } from '../../src/workspace';
 import { guardSecrets, secrets } from '../../src/secrets';
@@ -114,6 +115,7 @@ export async function startSparcServer(options: SparcServerOptions = {}) {
       },
       logger,
     );
+  await loadReaders();
   const author = createAuthor(client);
   const sandbox = createSandbox(
     { ...DEFAULTS, timeLimitMs: 30_000, searchPath: process.env.PATH ?? '', ...options.sandbox },

@@ -20,6 +20,7 @@ export interface Verification {
 }
 
 export async function verifyDelivery(folder: string, runner: TestRunner): Promise<Verification> {
+  await runner.loadReaders();
   const claims = readClaims(folder);
   const code = claims.code && checkFile(folder, claims.code.file, [claims.code.sha256]);
   const suites = claims.suites.map((suite) => ({

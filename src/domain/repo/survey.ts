@@ -1,9 +1,9 @@
 import type { Files } from '../ports/repo';
-import { importsOf, resolveImport } from './imports';
+import { resolveImport } from './imports';
 import { belongsToTests, folderOf, isTestFile, nameOf, stemOf } from './paths';
 import { linkTarget, textFilesOf } from './scan';
 import { mentions } from './source-text';
-import { declarationsOf, languageOf } from './symbols';
+import { declarationsOf, languageOf, modulesNamedIn } from './symbols';
 import { occurrences, termsOf, type Term } from './terms';
 
 /** What one reading of the whole repository found out about a request. */
@@ -113,9 +113,8 @@ export async function surveyOf(
   const found = code.map(({ path }) => path);
   const usedBy = async (path: string): Promise<string[]> => {
     const text = (await repo.readText(path)) ?? '';
-    const imports = importsOf(path, text);
     const used = new Set(
-      imports.map(({ from }) => resolveImport(path, from, (it) => known.has(it))),
+      modulesNamedIn(text).map((from) => resolveImport(path, from, (it) => known.has(it))),
     );
     const language = languageOf(path);
     const isUsed = (other: string): boolean => {

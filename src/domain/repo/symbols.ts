@@ -7,25 +7,6 @@ export function languageOf(path: string): SourceLanguage | undefined {
   return path.endsWith('.rs') ? 'rust' : dialectOf(path);
 }
 
-const ENDINGS = {
-  typescript: /\.[cm]?tsx?$/,
-  javascript: /\.[cm]?jsx?$/,
-  python: /\.py$/,
-  go: /\.go$/,
-  java: /\.java$/,
-  rust: /\.rs$/,
-};
-
-/** The language of most of these files. */
-export function mainLanguageOf(paths: string[]): string {
-  const counts = Object.entries(ENDINGS).map(([language, ending]) => ({
-    language,
-    count: paths.filter((path) => ending.test(path)).length,
-  }));
-  const [most] = counts.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count);
-  return most?.language ?? 'unknown';
-}
-
 export interface Declaration {
   name: string;
   /** The start of its line. */
@@ -42,7 +23,10 @@ const DECLARATIONS: Record<SourceLanguage, RegExp> = {
   rust: /^(?: {4})?(?:pub(?:\([\w ]+\))? )?(?:(?:(?:const|async|unsafe) )*fn (?<fn>\w+)|(?:struct|enum|trait|type) (?<type>\w+))/gm,
 };
 
-/** What a file declares, by the look of its lines: quick, and good enough for a map. */
+/**
+ * What a file declares, by the look of its lines. A map reads every file of a repository, and
+ * parsing them all would take over ten times as long.
+ */
 export function declarationsOf(path: string, text: string): Declaration[] {
   const language = languageOf(path);
   if (!language) return [];
@@ -52,3 +36,10 @@ export function declarationsOf(path: string, text: string): Declaration[] {
     return { name, start: index, isFunction: other === undefined };
   });
 }
+
+const IMPORTED =
+  /\b(?:from|import|require) *\(? *['"]([^'"\n]+)['"]|^[ \t]*(?:import|from(?= +[\w.]+ +import)) +([\w.]+)/gm;
+
+/** The modules that a script or a Python file seems to import, read in the same way. */
+export const modulesNamedIn = (text: string): string[] =>
+  [...text.matchAll(IMPORTED)].map(([, quoted, dotted = '']) => quoted ?? dotted);

@@ -3,7 +3,7 @@ import type { Conventions, TestPlan } from '../../domain/ports/project-runner';
 import { NO_CHANGE, type TextEdits, type Workspace } from '../../domain/ports/repo';
 import type { JobKind } from '../../domain/repo/job';
 import { folderOf, isDocument } from '../../domain/repo/paths';
-import { essenceOf } from '../../domain/repo/source-text';
+import { essenceOf } from '../../syntax/bare-code';
 import { grammarOf } from '../../syntax/parse';
 import type { Fault } from '../faults';
 import { findRemovedApi } from '../source/removed-api';
@@ -75,8 +75,8 @@ export async function essenceOfChange({ base, change }: Workspace): Promise<Text
   const real: TextEdits = {};
   for (const path of change.keys()) {
     const [before, after] = [await base.readText(path), await changed.readText(path)];
-    const essence = after === undefined ? null : essenceOf(path, after);
-    if (before === undefined || essence !== essenceOf(path, before)) real[path] = essence;
+    const essence = after === undefined ? null : await essenceOf(path, after);
+    if (before === undefined || essence !== (await essenceOf(path, before))) real[path] = essence;
   }
   return real;
 }

@@ -1,9 +1,11 @@
 import type { RepoTestRun } from '../../domain/ports/project-runner';
 import type { Repo, TextEdits } from '../../domain/ports/repo';
-import { importsOf, resolveImport } from '../../domain/repo/imports';
+import { resolveImport } from '../../domain/repo/imports';
 import { belongsToTests, dialectOf, folderOf, nameOf } from '../../domain/repo/paths';
 import { textFilesOf } from '../../domain/repo/scan';
-import { escapeRegExp, masked, mentions } from '../../domain/repo/source-text';
+import { escapeRegExp, mentions } from '../../domain/repo/source-text';
+import { bareCodeOf } from '../../syntax/bare-code';
+import { importsInFile } from '../../syntax/imports';
 import { placeFor } from './stubs';
 import { declarationsOf } from '../../domain/repo/symbols';
 
@@ -52,12 +54,12 @@ async function lacksOf(
       }
       continue;
     }
-    for (const { from, names } of importsOf(test, source)) {
+    for (const { from, names } of await importsInFile(test, source)) {
       const found = resolveImport(test, from, (path) => paths.has(path));
       const path = found ?? placeFor(test, from, paths);
       if (!path || belongsToTests(path) || !(found ?? Object.hasOwn(stubs, path))) continue;
-      const code = masked(dialect, (await repo.readText(path)) ?? '');
-      const stubbed = masked(dialect, stubs[path] ?? '');
+      const code = await bareCodeOf(path, (await repo.readText(path)) ?? '');
+      const stubbed = await bareCodeOf(path, stubs[path] ?? '');
       for (const name of [...names, ...namesThrough(source, from)]) {
         const isLacking = !found || notThere.has(name) || mentions(stubbed, name);
         if (isLacking && !mentions(code, name)) {

@@ -1,7 +1,9 @@
 import type { Repo, TextEdits } from '../../domain/ports/repo';
-import { importsOf, pythonPlaces, resolveImport } from '../../domain/repo/imports';
+import { pythonPlaces, resolveImport } from '../../domain/repo/imports';
 import { belongsToTests, dialectOf, folderOf, joinPath } from '../../domain/repo/paths';
-import { masked, mentions } from '../../domain/repo/source-text';
+import { mentions } from '../../domain/repo/source-text';
+import { bareCodeOf } from '../../syntax/bare-code';
+import { importsInFile } from '../../syntax/imports';
 
 const PASSES_NAMES_ON = /\bexport \*|\bimport \*$/m;
 
@@ -39,14 +41,14 @@ export async function stubsFor(
   for (const [importer, source] of Object.entries(tests)) {
     const dialect = dialectOf(importer);
     if (!source || !dialect || dialect === 'go') continue;
-    for (const { from, names } of importsOf(importer, source)) {
+    for (const { from, names } of await importsInFile(importer, source)) {
       const found = resolveImport(importer, from, (path) => paths.has(path));
       const mayBeNew = dialect === 'script' || errors.includes(`${from.replace(/^\.+/, '')}'`);
       const path = found ?? (mayBeNew ? placeFor(importer, from, paths) : undefined);
       if (!path || belongsToTests(path) || dialectOf(path) !== dialect) continue;
 
       const text = stubs.get(path) ?? (await repo.readText(path)) ?? '';
-      const code = masked(dialect, text);
+      const code = await bareCodeOf(path, text);
       const isUnsure = PASSES_NAMES_ON.test(code) || path.endsWith('__init__.py');
       const missing = names.filter((name) => {
         if (name === 'default' && code.includes('module.exports')) return false;

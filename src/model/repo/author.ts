@@ -37,7 +37,7 @@ async function proposalOf(
 ): Promise<Proposal> {
   const [tests, changes] = [changesIn(assignment.newTests), changesIn(assignment.changes)];
   if (prompt.toChanges) {
-    const made = prompt.toChanges(reply.text);
+    const made = await prompt.toChanges(reply.text);
     if (typeof made === 'string') return { changes, problem: made };
     // A Python function that was cut off looks finished.
     const mayLackEnd =

@@ -1,8 +1,9 @@
 import type { Scene } from '../../domain/ports/repo-author';
 import { dialectOf, type Dialect, type Reader } from '../../domain/repo/paths';
-import { masked, mentions } from '../../domain/repo/source-text';
+import { mentions } from '../../domain/repo/source-text';
 import { declarationsOf } from '../../domain/repo/symbols';
 import { relevanceOf } from '../../domain/repo/terms';
+import { bareCodeOf } from '../../syntax/bare-code';
 import { exampleCallees } from '../reading';
 
 /** A function in a file. `body` is where its first line, or its signature, ends. */
@@ -28,13 +29,16 @@ const FILES_SEARCHED = 3;
 const GUESSES = 3;
 const NEW_FUNCTION = /\b(?:function|def|func) +(?:called +|named +)?`?([A-Za-z_]\w*)[(`]/;
 
-/** The function that starts at `start`: up to where its brackets close and its indentation ends. */
+/**
+ * The function that starts at `start` of a file's bare code: up to where its brackets close and its
+ * indentation ends. A reply may be a method without its class, or break off, and so have no tree.
+ */
 export function functionAt(
   dialect: Dialect,
-  text: string,
+  bareCode: string,
   start: number,
 ): FunctionOffsets | undefined {
-  const code = masked(dialect, text.slice(start));
+  const code = bareCode.slice(start);
   const margin = code.search(/\S/);
   let depth = 0;
   let body: number | undefined;
@@ -73,11 +77,11 @@ export async function focusOf(
       .filter(({ isFunction }) => isFunction)
       .map(({ name, start }) => ({ ...source, name, start })),
   );
-  const located = (found: (typeof functions)[number], isNamed: boolean): Focus => ({
-    ...found,
-    span: found.dialect && functionAt(found.dialect, found.text, found.start),
-    isNamed,
-  });
+  const located = async (found: (typeof functions)[number], isNamed: boolean): Promise<Focus> => {
+    const { dialect, path, text, start } = found;
+    const span = dialect && functionAt(dialect, await bareCodeOf(path, text), start);
+    return { ...found, span, isNamed };
+  };
 
   const isCalled = (name: string): boolean =>
     /_|[a-z][A-Z]/.test(name)

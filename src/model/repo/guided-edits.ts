@@ -3,6 +3,7 @@ import type { EditAssignment, Scene } from '../../domain/ports/repo-author';
 import type { Dialect } from '../../domain/repo/paths';
 import { clip, mentions } from '../../domain/repo/source-text';
 import { declarationsOf } from '../../domain/repo/symbols';
+import { bareCodeOf } from '../../syntax/bare-code';
 import { fence, paragraphs, ticksFor } from '../prompts/background';
 import { excerptsOf, labelOf, shownFile } from './excerpts';
 import { functionAt, type Focus } from './focus';
@@ -27,21 +28,30 @@ function openingOf({ dialect, name, text }: Focus): string {
 }
 
 /** The reply's first function, and the helpers after it that it calls and the file lacks. */
-function functionsIn(code: string, focus: Focus, dialect: Dialect): string | undefined {
-  const first = functionAt(dialect, code, 0);
+async function functionsIn(
+  code: string,
+  focus: Focus,
+  dialect: Dialect,
+): Promise<string | undefined> {
+  const bareCode = await bareCodeOf(focus.path, code);
+  const first = functionAt(dialect, bareCode, 0);
   if (!first) return undefined;
   const own = code.slice(0, first.end);
   const present = new Set(declarationsOf(focus.path, focus.text).map(({ name }) => name));
   const helpers = declarationsOf(focus.path, code)
     .filter(({ name, start }) => start > first.end && !present.has(name) && mentions(own, name))
-    .flatMap(({ start }) => functionAt(dialect, code, start) ?? [])
+    .flatMap(({ start }) => functionAt(dialect, bareCode, start) ?? [])
     .map(({ start, end }) => code.slice(start, end));
   return [own, ...helpers].join('\n\n');
 }
 
-function withFunction(focus: Focus, dialect: Dialect, reply: string): TextEdits | string {
+async function withFunction(
+  focus: Focus,
+  dialect: Dialect,
+  reply: string,
+): Promise<TextEdits | string> {
   const { path, text, span, name } = focus;
-  const code = functionsIn(fencedPart(reply), focus, dialect);
+  const code = await functionsIn(fencedPart(reply), focus, dialect);
   if (code === undefined) return 'the function is not finished';
   if (span) return { [path]: text.slice(0, span.start) + code + text.slice(span.end) };
   const isExported = dialect !== 'script' || code.startsWith('export ');

@@ -1,10 +1,10 @@
 import type { Brief, CallCheck } from '../../domain/ports/author';
 import type { TextEdits } from '../../domain/ports/repo';
 import type { Scene } from '../../domain/ports/repo-author';
-import { importsOf } from '../../domain/repo/imports';
 import type { Language } from '../../domain/sparc/language';
+import { importsInFile } from '../../syntax/imports';
 import { assertionsAfter, newChecksIn } from '../prompts/guided-tests';
-import { dropUnfinishedTest, findExamples } from '../reading';
+import { dropUnfinishedTest, findExamples, loadReaders } from '../reading';
 import { labelOf } from './excerpts';
 import { focusOf, type Focus } from './focus';
 import { FENCE, fencedPart, type RepoPrompt } from './prompt';
@@ -53,11 +53,9 @@ function assertionList(focus: Focus, style: TestStyle, examples: CallCheck[]): R
   };
 }
 
-function wholeTests(focus: Focus, style: TestStyle): RepoPrompt {
-  const isImport = (line: string): boolean => importsOf(style.path, line).length > 0;
-  const shown = style.isNew
-    ? style.head
-    : `${style.head.split('\n').filter(isImport).join('\n')}\n`;
+async function wholeTests(focus: Focus, style: TestStyle): Promise<RepoPrompt> {
+  const imports = (await importsInFile(style.path, style.head)).map(({ statement }) => statement);
+  const shown = style.isNew ? style.head : `${[...new Set(imports)].join('\n')}\n`;
   return {
     text: `Write two short unit tests of what ${focus.name ?? 'the code'} should do, with one assertion each. Do not write the implementation.`,
     prefix: `${style.path}\n${FENCE}${labelOf(style.path)}\n${shown}${style.opening}`,
@@ -87,12 +85,13 @@ export async function guidedRepoTests(
   focus: Focus,
   draw: number,
 ): Promise<RepoPrompt> {
+  await loadReaders();
   const style = await testStyleOf(scene, focus);
   const examples = examplesFor(focus, brief.request);
   const prompt =
     isPlainFunction(focus) && draw % 3 !== 2
       ? assertionList(focus, style, examples)
-      : wholeTests(focus, style);
+      : await wholeTests(focus, style);
   const { span, text } = focus;
   const signature =
     span && examples.length === 0 ? `${text.slice(span.start, span.body)} …\n\n` : '';

@@ -5,7 +5,7 @@ export interface RepoPrompt extends Prompt {
   /** The files that a reply may give whole. */
   seenWhole?: Set<string>;
   /** For a reply that is only part of a file: gives the changes, or why there are none. */
-  toChanges?: (reply: string) => TextEdits | string;
+  toChanges?: (reply: string) => TextEdits | string | Promise<TextEdits | string>;
 }
 
 export const FENCE = '```';

@@ -1,6 +1,5 @@
 import type { CallCheck } from '../../domain/ports/author';
 import type { Scene } from '../../domain/ports/repo-author';
-import { importsOf } from '../../domain/repo/imports';
 import {
   belongsToTests,
   dialectOf,
@@ -11,6 +10,7 @@ import {
 } from '../../domain/repo/paths';
 import { mentions } from '../../domain/repo/source-text';
 import { languageOf } from '../../domain/repo/symbols';
+import { importsInFile } from '../../syntax/imports';
 import type { Focus } from './focus';
 
 /** Where tests of a function go, and how this repository would write them. */
@@ -44,10 +44,17 @@ function newPath({ repo, plan, survey: { neighbour } }: Scene, { path, dialect }
   }
 }
 
-function scriptHead({ plan }: Scene, focus: Focus, path: string, neighbour: string): string {
+async function scriptHead(
+  { plan }: Scene,
+  focus: Focus,
+  path: string,
+  neighbour: string,
+): Promise<string> {
   const isModule = /^(?:import|export) /m.test(neighbour || focus.text);
   const bare = relativePath(folderOf(path), focus.path);
-  const written = importsOf(path, neighbour).find(({ from }) => from.startsWith('.'))?.from;
+  const written = (await importsInFile(path, neighbour)).find(({ from }) =>
+    from.startsWith('.'),
+  )?.from;
   const ending =
     written === undefined ? /\.\w+$/.exec(bare)?.[0] : /\.[cm]?[jt]sx?$/.exec(written)?.[0];
   const take = (what: string, from: string): string =>
@@ -135,7 +142,9 @@ export async function testStyleOf(scene: Scene, focus: Focus): Promise<TestStyle
   const { neighbour = '' } = scene.survey;
   const text =
     (dialectOf(neighbour) === focus.dialect && (await scene.repo.readText(neighbour))) || '';
-  const hasIt = importsOf(neighbour, text).some(({ names }) => names.includes(focus.name ?? ''));
+  const hasIt = (await importsInFile(neighbour, text)).some(({ names }) =>
+    names.includes(focus.name ?? ''),
+  );
   const fresh = { path: newPath(scene, focus), isNew: true };
   const existing = { path: neighbour, head: `${text.trimEnd()}\n`, isNew: false };
 
@@ -155,7 +164,9 @@ export async function testStyleOf(scene: Scene, focus: Focus): Promise<TestStyle
   const asserter = ASSERTERS[framework] ?? 'expect(';
   const runner = /^\s*(test|it)\(/m.exec(text)?.[1];
   const fits = hasIt && runner && text.includes(asserter);
-  const place = fits ? existing : { ...fresh, head: scriptHead(scene, focus, fresh.path, text) };
+  const place = fits
+    ? existing
+    : { ...fresh, head: await scriptHead(scene, focus, fresh.path, text) };
   const name = fits ? runner : framework === 'mocha' ? 'it' : 'test';
   return { ...place, opening: `\n${name}('`, write: (check) => scriptTest(name, asserter, check) };
 }

@@ -1,4 +1,12 @@
-import { declaredInterface, mendCode, readCode, readProse } from '../../../src/model/reading';
+import {
+  declaredInterface,
+  mendCode,
+  readCode,
+  readProse,
+  loadReaders,
+} from '../../../src/model/reading';
+
+beforeAll(loadReaders);
 
 const TS = { language: 'typescript', names: ['add'] } as const;
 const PY = { language: 'python', names: ['add'] } as const;

@@ -5,7 +5,10 @@ import {
   exampleCallees,
   examplesAsTests,
   findExamples,
+  loadReaders,
 } from '../../../src/model/reading';
+
+beforeAll(loadReaders);
 
 const found = (request, language: any = 'typescript') =>
   findExamples(language, request, ['f']).map(({ call, expected }) => `${call} = ${expected}`);

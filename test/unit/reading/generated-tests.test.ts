@@ -1,5 +1,7 @@
-import { describeTests, examplesAsTests, mendTests } from '../../../src/model/reading';
+import { describeTests, examplesAsTests, mendTests, loadReaders } from '../../../src/model/reading';
 import { describeWithPython, sandboxWith } from '../sandbox/fixtures';
+
+beforeAll(loadReaders);
 
 const { sandbox } = sandboxWith();
 

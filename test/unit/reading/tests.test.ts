@@ -5,7 +5,10 @@ import {
   mendTests,
   readTests,
   removeTests,
+  loadReaders,
 } from '../../../src/model/reading';
+
+beforeAll(loadReaders);
 
 describe('TypeScript and JavaScript', () => {
   const TS = { language: 'typescript', names: ['add'] } as const;
@@ -130,6 +133,38 @@ describe('Python', () => {
   ])('a suite with %s wrong comes out clean', (_name, tests) => {
     expect(mendTests(tests, PY)).toBe(CLEAN);
     expect(readTests(`Tests:\r\n\`\`\`python\r\n${tests}`, PY)).toBe(CLEAN);
+  });
+
+  test('a cut anywhere keeps whole tests only, and a mistake before the last test drops nothing', () => {
+    const last = `
+@pytest.mark.parametrize("a", [
+    1,
+])
+def test_more(a):
+    """Two
+    lines."""
+    def inner(b):
+        return add(a, [b,
+            "c d"])
+`;
+    const start = CLEAN + last.slice(0, last.indexOf('    def inner'));
+    for (const cut of [
+      '\n@pytest.mark',
+      '[\n    1',
+      ')\ndef t',
+      '(a):',
+      'Two\n    li',
+      'r(b):',
+      '[b,',
+      '"c',
+    ]) {
+      const tests = CLEAN + last.slice(0, last.indexOf(cut) + cut.length);
+      expect([cut, dropUnfinishedTest('python', tests)]).toEqual([cut, CLEAN]);
+    }
+    const broken = `${start.replace('"a",', '"a" "b" c,')}\n${BODY}`;
+    expect(dropUnfinishedTest('python', broken)).toBe(broken);
+    const starred = `${CLEAN}\ndef test_more():\n    *a, b = add(1, 2)\n`;
+    expect(dropUnfinishedTest('python', starred)).toBe(starred);
   });
 
   test('a test does not hide an earlier one of its name, and pytest is imported', () => {

@@ -1,6 +1,9 @@
-import { flatten, parse, type Statement } from './statements';
+import { fieldOf } from '../../../syntax/nodes';
+import type { Node } from '../../../syntax/parse';
+import { readPython } from './tree';
 
 export const IMPLEMENTATION = 'implementation';
+export const IMPORTS = ['import_statement', 'import_from_statement', 'future_import_statement'];
 
 export interface PythonBinding {
   module: string;
@@ -9,28 +12,33 @@ export interface PythonBinding {
   local: string;
 }
 
-export function bindingsOf({ shape }: Statement): PythonBinding[] {
-  const [, module, list] = /^(?:from +([\w.]+) +)?import\b(.*)$/s.exec(shape) ?? [];
-  return (list?.replace(/[()]/g, ' ').split(',') ?? []).flatMap((part) => {
-    const [name, , local = name] = part.trim().split(/\s+/);
-    if (!name || !local) return [];
-    return [module ? { module, imported: name, local } : { module: name, local }];
+export function bindingsOf(statement: Node): PythonBinding[] {
+  if (!IMPORTS.includes(statement.type)) return [];
+  const module = fieldOf(statement, 'module_name')?.text;
+  const all = statement.descendantsOfType('wildcard_import');
+  return [...statement.childrenForFieldName('name'), ...all].map((part) => {
+    const name = (fieldOf(part, 'name') ?? part).text;
+    const local = fieldOf(part, 'alias')?.text ?? name;
+    return module ? { module, imported: name, local } : { module: name, local };
   });
 }
 
-export function implementationBindings(lines: readonly Statement[]): Map<string, PythonBinding> {
-  const bindings = lines.flatMap(bindingsOf).filter(({ module }) => module === IMPLEMENTATION);
+/** What is taken from the implementation, by its name in the file. */
+export function implementationBindings(root: Node): Map<string, PythonBinding> {
+  const all = root.descendantsOfType(IMPORTS).flatMap(bindingsOf);
+  const bindings = all.filter(({ module }) => module === IMPLEMENTATION);
   return new Map(bindings.map((binding) => [binding.local, binding]));
 }
 
 export function importedNames(tests: string): string[] {
-  const lines = flatten(parse(tests));
-  const bindings = implementationBindings(lines);
-  const members = lines
-    .flatMap(({ shape }) => [...shape.matchAll(/(?<![\w.])(\w+)\.(\w+)/g)])
-    .filter(([, owner = '']) => bindings.has(owner) && !bindings.get(owner)?.imported)
-    .map(([, , member]) => member);
-  return [...[...bindings.values()].map(({ imported }) => imported), ...members].filter(
-    (name): name is string => name !== undefined && name !== '*',
-  );
+  return readPython(tests, (root) => {
+    const bindings = implementationBindings(root);
+    const members = root.descendantsOfType('attribute').map((member) => {
+      const owner = bindings.get(fieldOf(member, 'object')?.text ?? '');
+      return owner && !owner.imported ? fieldOf(member, 'attribute')?.text : undefined;
+    });
+    return [...[...bindings.values()].map(({ imported }) => imported), ...members].filter(
+      (name): name is string => name !== undefined && name !== '*',
+    );
+  });
 }

@@ -1,169 +1,173 @@
 import type { CallCheck } from '../../../domain/ports/author';
+import { withoutComments } from '../../../syntax/bare-code';
+import { argumentsOf, calledName, fieldOf, partsOf } from '../../../syntax/nodes';
+import type { Node } from '../../../syntax/parse';
 import { equalityChecks, withCallers, type TestScope } from '../checks';
 import { applyEdits, deletion } from '../edits';
 import type { LocatedTest, Span } from '../syntax';
 import { implementationBindings } from './imports';
 import {
   assignedName,
+  bodyOf,
   callableName,
-  flatten,
-  isWhole,
-  parse,
-  splitAt,
-  type Statement,
-} from './statements';
-import { unboundReader } from './unbound-names';
+  definitionOf,
+  isClass,
+  isValid,
+  linesAround,
+  linesWithGap,
+  readPython,
+  statementsOf,
+} from './tree';
+import { boundNames, unboundReader } from './unbound-names';
 
 interface TestFunction {
   name: string;
-  statement: Statement;
-  owner?: Statement;
+  /** With its decorators. */
+  statement: Node;
+  body: Node;
+  owner?: Node;
 }
 
-type Side = Pick<Statement, 'text' | 'shape'>;
-
-interface Equality {
-  left: Side;
-  right: Side;
-  /** Where `right` starts in the statement's text. */
-  rightAt: number;
+export interface Equality {
+  left: Node;
+  right: Node;
   isIdentity: boolean;
 }
 
 /** The function that `tolerateRounding` adds to a file, and puts around an equality's right side. */
 export const ROUGHLY = 'roughly';
-const LOOSENED = new RegExp(`^\\s*${ROUGHLY}\\(([^]*)\\)\\s*$`);
+const LOOSENED = new RegExp(`^${ROUGHLY}\\(([^]*)\\)$`);
 
-const ASSERTION =
-  /(?:^|[:;] *)assert\b|\b(?:raises|pytest\.(?:warns|fail)|self\.(?:assert\w+|fail))\(/;
+const ASSERTING = /\b(?:raises|pytest\.(?:warns|fail)|self\.(?:assert\w+|fail))$/;
+const COMPARING = /^self\.assert(?:Equal|ListEqual|DictEqual|Is)$/;
+/** A line that may follow a test: the start of a definition, or any that is not indented. */
+const AFTER_A_TEST = /^(?:[ \t]+(?:@|def\b|async def\b|class\b)|[^\s#])/gm;
+// Each try parses the text again, so their number is fixed to keep the time linear.
+const MOST_CUTS = 8;
 
-export function testFunctionsOf(
-  statements: readonly Statement[],
-  owner?: Statement,
-): TestFunction[] {
-  return statements.flatMap((statement) => {
-    const name = callableName(statement);
-    if (!name) return [];
-    if (!statement.shape.startsWith('class ')) {
-      return name.startsWith('test') ? [{ name, statement, owner }] : [];
-    }
-    if (!name.startsWith('Test') && !statement.shape.includes('TestCase')) return [];
-    const inner = testFunctionsOf(statement.body, statement);
+const calleeIn = (call: Node): string => fieldOf(call, 'function')?.text ?? '';
+
+export function testFunctionsOf(block: Node, owner?: Node): TestFunction[] {
+  return statementsOf(block).flatMap((statement) => {
+    const [name, body] = [callableName(statement), bodyOf(statement)];
+    if (!name || !body) return [];
+    if (!isClass(statement)) return name.startsWith('test') ? { name, statement, body, owner } : [];
+    const bases = fieldOf(definitionOf(statement), 'superclasses')?.text ?? '';
+    if (!name.startsWith('Test') && !(name + bases).includes('TestCase')) return [];
+    const inner = testFunctionsOf(body, statement);
     return inner.map((test) => ({ ...test, name: `${name} > ${test.name}` }));
   });
 }
 
 /** The variables that a test assigns once, outside any block, and never reaches into. */
-function constantsOf(test: Statement): Map<string, string> {
+function constantsOf({ statement, body }: TestFunction): Map<string, string> {
   const constants = new Map<string, string>();
-  const direct = new Set(test.body);
-  const unsure: string[] = [];
-  for (const line of flatten([test])) {
-    const name = assignedName(line);
-    const [target, value] = splitAt(line, /(?<![=!<>])=(?!=)/);
-    if (name && value && direct.has(line) && !constants.has(name)) constants.set(name, value.text);
-    else if (value || /^(?:for|with|def) /.test(line.shape)) {
-      for (const word of target?.shape.match(/\w+/g) ?? []) unsure.push(word);
-    }
-    for (const word of line.shape.match(/\b\w+(?=[.[])/g) ?? []) unsure.push(word);
+  for (const line of statementsOf(body)) {
+    const [name, value] = [assignedName(line), fieldOf(line.firstChild, 'right')];
+    if (name && value) constants.set(name, withoutComments(value));
   }
-  for (const name of unsure) constants.delete(name);
+  const bound = new Set<string>();
+  for (const name of boundNames(statement)) {
+    if (bound.has(name)) constants.delete(name);
+    bound.add(name);
+  }
+  for (const member of body.descendantsOfType(['attribute', 'subscript'])) {
+    constants.delete(member.firstChild?.text ?? '');
+  }
   return constants;
 }
 
-export function sidesOf({ text, shape }: Statement): Equality | undefined {
-  const method = /^self\.assert(?:Equal|ListEqual|DictEqual|Is)\(/.exec(shape)?.[0];
-  const [from, to] = method ? [method.length, -1] : ['assert '.length, undefined];
-  if (!method && !shape.startsWith('assert ')) return undefined;
-  const parts = splitAt({ text: text.slice(from, to), shape: shape.slice(from, to) }, /,/);
-  const [left, right, third] = method || !parts[0] ? parts : splitAt(parts[0], /==| is /);
-  if (!left || !right || (!method && third)) return undefined;
-  const leftEnd = from + left.text.length;
-  const link = method ? ',' : shape.startsWith('==', leftEnd) ? '==' : ' is ';
-  const isIdentity = link === ' is ' || method === 'self.assertIs(';
-  return { left, right, rightAt: leftEnd + link.length, isIdentity };
+/** Each `assert a == b`, `assert a is b` and `self.assertEqual(a, b)`. */
+export function equalitiesIn(test: Node): Equality[] {
+  return test.descendantsOfType(['assert_statement', 'call']).flatMap((node) => {
+    if (node.type === 'call') {
+      const [left, right] = COMPARING.test(calleeIn(node)) ? argumentsOf(node) : [];
+      return left && right ? { left, right, isIdentity: calleeIn(node).endsWith('Is') } : [];
+    }
+    const [claim] = partsOf(node);
+    const [left, right, third] = claim?.type === 'comparison_operator' ? partsOf(claim) : [];
+    const link = fieldOf(claim, 'operators')?.type;
+    const isEquality = left && right && !third && (link === '==' || link === 'is');
+    return isEquality ? { left, right, isIdentity: link === 'is' } : [];
+  });
 }
 
-function checksIn(line: Statement, scope: TestScope): CallCheck[] {
-  const sides = sidesOf(line);
-  return sides
-    ? equalityChecks(sides.left.text, sides.right.text.replace(LOOSENED, '$1'), scope)
-    : [];
+function checksIn({ left, right }: Equality, scope: TestScope): CallCheck[] {
+  const expected = withoutComments(right).replace(LOOSENED, '$1');
+  return equalityChecks(withoutComments(left), expected, scope);
+}
+
+function factsOf(definition: Node): { asserts: boolean; uses: string[] } {
+  const calls = definition.descendantsOfType('call');
+  return {
+    asserts:
+      definition.descendantsOfType('assert_statement').length > 0 ||
+      calls.some((call) => ASSERTING.test(calleeIn(call))),
+    uses: calls.flatMap((call) => calledName(call) ?? []),
+  };
 }
 
 export function locateTests(tests: string): LocatedTest[] {
-  const top = parse(tests);
-  const lines = flatten(top);
-  const bindings = implementationBindings(lines);
-  const functions = lines.flatMap((line) => {
-    const name = line.shape.startsWith('class ') ? undefined : callableName(line);
-    return name ? [{ name, ...factsOf(line) }] : [];
-  });
-  const local = new Set(functions.map(({ name }) => name));
-  const asserting = withCallers(functions);
-  const unboundIn = unboundReader(lines);
-  const calleeOf = (written: string): string | undefined => {
-    const [root = '', member, deeper] = written.split('.');
-    const binding = bindings.get(root);
-    if (binding && !binding.imported) return deeper ? undefined : member;
-    if (member || local.has(root)) return undefined;
-    return binding?.imported ?? (bindings.size === 0 || bindings.has('*') ? root : undefined);
-  };
-  return testFunctionsOf(top).map(({ name, statement }) => {
-    const { start, end } = statement;
-    const constants = constantsOf(statement);
-    const scope: TestScope = { language: 'python', calleeOf, sourceOf: (v) => constants.get(v) };
-    const { asserts, uses } = factsOf(statement);
-    return {
-      name,
-      asserts: asserts || uses.some((used) => asserting.has(used)),
-      source: tests.slice(start, end).trimEnd(),
-      checks: flatten(statement.body).flatMap((line) => checksIn(line, scope)),
-      unbound: unboundIn(statement),
-      start,
-      end,
+  return readPython(tests, (root) => {
+    const bindings = implementationBindings(root);
+    const functions = root
+      .descendantsOfType('function_definition')
+      .map((node) => ({ name: callableName(node) ?? '', ...factsOf(node) }));
+    const local = new Set(functions.map(({ name }) => name));
+    const asserting = withCallers(functions);
+    const unboundIn = unboundReader(root);
+    const calleeOf = (written: string): string | undefined => {
+      const [first = '', member, deeper] = written.split('.');
+      const binding = bindings.get(first);
+      if (binding && !binding.imported) return deeper ? undefined : member;
+      if (member || local.has(first)) return undefined;
+      return binding?.imported ?? (bindings.size === 0 || bindings.has('*') ? first : undefined);
     };
+    return testFunctionsOf(root).map((test) => {
+      const { start, end } = linesAround(tests, test.statement);
+      const constants = constantsOf(test);
+      const scope: TestScope = { language: 'python', calleeOf, sourceOf: (v) => constants.get(v) };
+      const { asserts, uses } = factsOf(test.body);
+      return {
+        name: test.name,
+        asserts: asserts || uses.some((used) => asserting.has(used)),
+        source: tests.slice(start, end).trimEnd(),
+        checks: equalitiesIn(test.body).flatMap((sides) => checksIn(sides, scope)),
+        unbound: unboundIn(test.body),
+        start,
+        end,
+      };
+    });
   });
-}
-
-function factsOf(definition: Statement): { asserts: boolean; uses: string[] } {
-  return {
-    asserts: flatten([definition]).some(({ shape }) => ASSERTION.test(shape)),
-    uses: flatten(definition.body).flatMap(({ shape }) => shape.match(/\b\w+(?=\()/g) ?? []),
-  };
-}
-
-/** The span with the blank lines that follow it. */
-export function withGap(code: string, { start, end }: Span): Span {
-  while (code[end] === '\n') end++;
-  return { start, end };
 }
 
 /** A class goes with its last test, since an empty one is a syntax error. */
 export function removeTests(tests: string, unwanted: readonly Span[]): string {
   const starts = new Set(unwanted.map(({ start }) => start));
-  const all = testFunctionsOf(parse(tests));
-  const goes = ({ statement }: TestFunction): boolean => starts.has(statement.start);
-  const keptOwners = new Set(all.filter((test) => !goes(test)).map(({ owner }) => owner));
-  const spans = all
-    .filter(goes)
-    .map(({ statement, owner }) => (owner && !keptOwners.has(owner) ? owner : statement));
-  return applyEdits(
-    tests,
-    spans.map((span) => deletion(withGap(tests, span))),
-  );
+  const goes = ({ statement }: TestFunction): boolean =>
+    starts.has(linesAround(tests, statement).start);
+  return readPython(tests, (root) => {
+    const all = testFunctionsOf(root);
+    const keptOwners = new Set(all.filter((test) => !goes(test)).map(({ owner }) => owner));
+    const edits = all
+      .filter(goes)
+      .map(({ statement, owner }) => (owner && !keptOwners.has(owner) ? owner : statement))
+      .map((statement) => deletion(linesWithGap(tests, statement)));
+    return applyEdits(tests, edits);
+  });
 }
 
+/** Broken code has no tree to rely on, so this looks for the longest start of it that is valid. */
 export function dropUnfinishedTest(tests: string): string {
-  const top = parse(tests);
-  const lastLine = flatten(top).at(-1);
-  if (!lastLine) return tests;
-  const all = testFunctionsOf(top);
-  const last = all.at(-1)?.statement;
-  // Decorators with nothing under them are part of no statement.
-  if (isWhole(lastLine))
-    return /^ *@/m.test(tests.slice(lastLine.end)) ? tests.slice(0, lastLine.end) : tests;
-  if (!last) return tests;
-  if (last.end < lastLine.end) return tests.slice(0, last.end);
-  return all.length > 1 ? removeTests(tests, [last]) : tests;
+  if (readPython(tests, isValid)) return tests;
+  for (const { 0: line, index } of [...tests.matchAll(AFTER_A_TEST)].slice(-MOST_CUTS).reverse()) {
+    // With a test after it, the error is a mistake in the middle and not a cut.
+    if ((tests.slice(index).match(/\bdef test/g)?.length ?? 0) > 1) break;
+    const endsWithWholeTest = (root: Node): boolean => {
+      const margin = testFunctionsOf(root).at(-1)?.statement.startPosition.column ?? -1;
+      return line.search(/\S/) <= margin && isValid(root);
+    };
+    if (readPython(tests.slice(0, index), endsWithWholeTest)) return tests.slice(0, index);
+  }
+  return tests;
 }

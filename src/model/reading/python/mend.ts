@@ -1,9 +1,25 @@
+import { bareCode } from '../../../syntax/bare-code';
+import { fieldOf, partsOf } from '../../../syntax/nodes';
+import type { Node } from '../../../syntax/parse';
 import { applyEdits, deletion, insertion, type Edit } from '../edits';
 import { withoutTrailingUsage, type StatementRole } from '../trailing-usage';
-import { bindingsOf, IMPLEMENTATION, implementationBindings } from './imports';
-import { testFunctionsOf, withGap } from './locate-tests';
-import { assignedName, callableName, flatten, namesIn, parse, type Statement } from './statements';
+import { bindingsOf, IMPLEMENTATION, implementationBindings, IMPORTS } from './imports';
+import { testFunctionsOf } from './locate-tests';
 import { tolerateRounding } from './tolerance';
+import {
+  assignedName,
+  bodyOf,
+  callableName,
+  definitionOf,
+  linesAround,
+  linesWithGap,
+  readPython,
+  statementsOf,
+  usedNames,
+} from './tree';
+
+/** Finds one kind of fault in a file's tree. */
+type Pass = (root: Node, text: string, names: readonly string[]) => Edit[];
 
 const PLACEHOLDER = /^(?:\..*|solution|main|module|(?:your|my)_?\w*|\w+\.implementation)$/;
 // Tests often use these without importing them.
@@ -11,112 +27,130 @@ const USUAL_MODULES =
   `collections functools hashlib itertools json math os random re string sys time
   unittest pytest`.split(/\s+/);
 
-function roleOf(statement: Statement, names: readonly string[]): StatementRole {
-  if (/\b_?exit\(/.test(statement.shape)) return 'code';
-  if (statement.shape.startsWith('print(')) return 'usage';
+function runPasses(passes: Pass[], code: string, names: readonly string[]): string {
+  return passes.reduce(
+    (text, pass) => readPython(text, (root) => applyEdits(text, pass(root, text, names))),
+    code,
+  );
+}
+
+function roleOf(statement: Node, names: readonly string[]): StatementRole {
+  const code = bareCode(statement);
+  if (/\b_?exit\(/.test(code)) return 'code';
+  if (code.startsWith('print(')) return 'usage';
   const name = assignedName(statement);
   return name && !names.includes(name) ? 'variable' : 'code';
 }
 
 /** The names that a statement takes from the module: a function's own variables are not among them. */
-function globalsIn(statement: Statement): Set<string> {
-  const used = namesIn(statement);
-  const lines = flatten(statement.body);
-  if (!statement.shape.startsWith('def ') || lines.some(({ shape }) => /^global /.test(shape)))
-    return used;
-  const parameters = statement.shape.match(/(?<=[(,] ?)\w+(?= ?[:,=)])/g) ?? [];
-  for (const name of [...parameters, ...statement.body.map(assignedName)]) used.delete(name ?? '');
+function globalsIn(statement: Node): Set<string> {
+  const used = usedNames(statement);
+  const parameters = fieldOf(definitionOf(statement), 'parameters');
+  if (!parameters || statement.descendantsOfType('global_statement').length > 0) return used;
+  const own = [
+    ...partsOf(parameters).map((parameter) => parameter.descendantsOfType('identifier')[0]?.text),
+    ...statementsOf(bodyOf(statement)).map(assignedName),
+  ];
+  for (const name of own) used.delete(name ?? '');
   return used;
 }
 
-export function mendCode(code: string, names: readonly string[]): string {
-  const selfImports = parse(code).filter((line) => {
-    const bindings = bindingsOf(line);
-    return bindings.length > 0 && bindings.every(({ module }) => module === IMPLEMENTATION);
+const dropSelfImports: Pass = (root, code) =>
+  statementsOf(root).flatMap((statement) => {
+    const bindings = bindingsOf(statement);
+    const isOwn = bindings.length > 0 && bindings.every(({ module }) => module === IMPLEMENTATION);
+    return isOwn ? deletion(linesAround(code, statement)) : [];
   });
-  const text = applyEdits(code, selfImports.map(deletion));
-  const statements = parse(text).map((statement, index, all) => ({
-    start: all[index - 1]?.end ?? 0,
-    end: statement.end,
-    role: roleOf(statement, names),
-    declares: [assignedName(statement) ?? ''],
-    uses: globalsIn(statement),
-  }));
-  return applyEdits(text, withoutTrailingUsage(statements));
+
+const dropUsage: Pass = (root, code, names) => {
+  // In broken code there is no telling where a statement ends.
+  const top = root.hasError ? [] : statementsOf(root);
+  const ends = top.map((statement) => linesAround(code, statement).end);
+  return withoutTrailingUsage(
+    top.map((statement, index) => ({
+      start: ends[index - 1] ?? 0,
+      end: ends[index] ?? 0,
+      role: roleOf(statement, names),
+      declares: [assignedName(statement) ?? ''],
+      uses: globalsIn(statement),
+    })),
+  );
+};
+
+export function mendCode(code: string, names: readonly string[]): string {
+  return runPasses([dropSelfImports, dropUsage], code, names);
 }
 
-function mendImport(line: Statement, names: readonly string[]): Edit[] {
-  const bindings = bindingsOf(line);
-  const [first] = bindings;
-  if (!first) return [];
-  const { module, imported, local } = first;
-  const isOurs =
-    module === IMPLEMENTATION ||
-    PLACEHOLDER.test(module) ||
-    bindings.some((binding) => names.includes(binding.imported ?? ''));
-  if (!isOurs) return [];
-  // The names that are really used are imported in its place.
-  if (imported === '*' && names.length > 0 && line.indent === 0) return [deletion(line)];
-  if (module === IMPLEMENTATION || (!imported && bindings.length > 1)) return [];
-  const text = imported
-    ? line.text.replace(/^from +[\w.]+/, `from ${IMPLEMENTATION}`)
-    : `import ${IMPLEMENTATION} as ${local}`;
-  return [{ start: line.at, end: line.at + line.text.length, text }];
-}
+const mendImports: Pass = (root, tests, names) =>
+  root.descendantsOfType(IMPORTS).flatMap((statement) => {
+    const bindings = bindingsOf(statement);
+    const [first] = bindings;
+    if (!first) return [];
+    const { module, imported, local } = first;
+    const isOurs =
+      module === IMPLEMENTATION ||
+      PLACEHOLDER.test(module) ||
+      bindings.some((binding) => names.includes(binding.imported ?? ''));
+    if (!isOurs) return [];
+    // The names that are really used are imported in its place.
+    if (imported === '*' && names.length > 0 && statement.startPosition.column === 0) {
+      return deletion(linesAround(tests, statement));
+    }
+    if (module === IMPLEMENTATION || (!imported && bindings.length > 1)) return [];
+    const { startIndex, endIndex } = fieldOf(statement, 'module_name') ?? statement;
+    const text = imported ? IMPLEMENTATION : `import ${IMPLEMENTATION} as ${local}`;
+    return { start: startIndex, end: endIndex, text };
+  });
 
-function dropImplementation(tests: string, names: readonly string[]): Edit[] {
-  const top = parse(tests);
-  const imported = implementationBindings(top);
-  return top
+const dropImplementation: Pass = (root, tests, names) => {
+  const imported = implementationBindings(root);
+  return statementsOf(root)
     .filter((statement) => {
       const name = callableName(statement) ?? assignedName(statement) ?? '';
-      return names.includes(name) || imported.has(name);
+      return statement.isNamed && (names.includes(name) || imported.has(name));
     })
-    .map((statement) => deletion(withGap(tests, statement)));
-}
+    .map((statement) => deletion(linesWithGap(tests, statement)));
+};
 
 // A second test of the same name would silently replace the first.
-function settleDuplicates(tests: string): Edit[] {
+const settleDuplicates: Pass = (root, tests) => {
   const sources = new Set<string>();
   const counts = new Map<string, number>();
-  const all = testFunctionsOf(parse(tests));
+  const all = testFunctionsOf(root);
   const taken = new Set(all.map(({ name }) => name));
   return all.flatMap(({ name, statement }) => {
-    const source = `${name}\n${tests.slice(statement.start, statement.end).trimEnd()}`;
-    if (sources.has(source)) return [deletion(withGap(tests, statement))];
+    const lines = linesWithGap(tests, statement);
+    const source = `${name}\n${tests.slice(lines.start, lines.end).trimEnd()}`;
+    if (sources.has(source)) return deletion(lines);
     sources.add(source);
     let count = (counts.get(name) ?? 0) + 1;
     while (count > 1 && taken.has(`${name}_${count}`)) count++;
     counts.set(name, count);
-    return count > 1 ? [insertion(statement.at + statement.shape.indexOf('('), `_${count}`)] : [];
+    const written = fieldOf(definitionOf(statement), 'name');
+    return count > 1 && written ? insertion(written.endIndex, `_${count}`) : [];
   });
-}
+};
 
-function addImports(tests: string, names: readonly string[]): Edit[] {
-  const top = parse(tests);
-  const lines = flatten(top);
-  const bound = new Set(lines.flatMap(bindingsOf).map(({ local }) => local));
-  const code = top.filter((line) => bindingsOf(line).length === 0);
-  const used = new Set(code.flatMap((statement) => [...namesIn(statement)]));
+const addImports: Pass = (root, tests, names) => {
+  const top = statementsOf(root);
+  const imports = root.descendantsOfType(IMPORTS).flatMap(bindingsOf);
+  const bound = new Set(imports.map(({ local }) => local));
+  const code = top.filter(({ type }) => !IMPORTS.includes(type));
+  const used = new Set(code.flatMap((statement) => [...usedNames(statement)]));
   const missing = names.filter((name) => used.has(name) && !bound.has(name));
-  const owners = new Set(tests.match(/(?<![\w.])\w+(?=\.\w)/g));
+  const owners = new Set(root.descendantsOfType('attribute').map((it) => it.firstChild?.text));
   const modules = [...USUAL_MODULES, IMPLEMENTATION].filter(
-    (name) =>
-      !bound.has(name) && (used.has(name) || tests.includes(`@${name}.`)) && owners.has(name),
+    (name) => !bound.has(name) && owners.has(name),
   );
   const header = modules.map((name) => `import ${name}\n`);
   if (missing.length > 0) header.push(`from ${IMPLEMENTATION} import ${missing.join(', ')}\n`);
   if (header.length === 0) return [];
-  const at = top.findLast(({ shape }) => shape.startsWith('from __future__'))?.end ?? 0;
+  const future = top.findLast(({ type }) => type === 'future_import_statement');
+  const at = future ? linesAround(tests, future).end : 0;
   return [insertion(at, header.join('') + (/^(?:import|from) /.test(tests) ? '' : '\n\n'))];
-}
+};
 
 export function mendTests(tests: string, names: readonly string[]): string {
-  const mendImports = (text: string): Edit[] =>
-    flatten(parse(text)).flatMap((line) => mendImport(line, names));
-  const mended = [mendImports, dropImplementation, settleDuplicates, addImports].reduce(
-    (text, pass) => applyEdits(text, pass(text, names)),
-    tests,
-  );
-  return tolerateRounding(mended);
+  const passes = [mendImports, dropImplementation, settleDuplicates, addImports];
+  return tolerateRounding(runPasses(passes, tests, names));
 }

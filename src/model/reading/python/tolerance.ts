@@ -1,7 +1,9 @@
+import { bareCode } from '../../../syntax/bare-code';
+import type { Node } from '../../../syntax/parse';
 import { applyEdits, insertion, type Edit } from '../edits';
 import { holdsFraction, isWholeFromFractions, mustBeExact, TOLERANCE } from '../fractions';
-import { ROUGHLY, sidesOf, testFunctionsOf } from './locate-tests';
-import { flatten, parse, type Statement } from './statements';
+import { equalitiesIn, ROUGHLY, testFunctionsOf, type Equality } from './locate-tests';
+import { linesAround, readPython } from './tree';
 
 // It is part of the file, so that a plain pytest judges as the sandbox does.
 const HELPER = `
@@ -20,36 +22,33 @@ def ${ROUGHLY}(value):
 const MORE_THAN_A_VALUE = /\b(?:and|or|not|if|in|is|lambda|approx)\b|[<>]|!=/;
 const CALL = /(?<![\w.])(?!math\.)[\w.]+\(/;
 
-function loosen(line: Statement, testHoldsFraction: boolean): Edit[] {
-  const sides = sidesOf(line);
-  if (!sides || sides.isIdentity || line.shape.includes(`${ROUGHLY}(`)) return [];
-  const [left, right] = [sides.left.shape, sides.right.shape];
-  if (MORE_THAN_A_VALUE.test(`${left} ${right}`)) return [];
+function loosen(sides: Equality, testHoldsFraction: boolean): Edit[] {
+  const [left, right] = [bareCode(sides.left), bareCode(sides.right)];
+  const both = `${left} ${right}`;
+  if (sides.isIdentity || both.includes(`${ROUGHLY}(`) || MORE_THAN_A_VALUE.test(both)) return [];
   const isFractional = (side: string): boolean => !CALL.test(side) && holdsFraction(side);
-  const isVariable = /^\s*(?!True|False|None)[A-Za-z_]\w*\s*$/.test(right);
+  const { type, startIndex, endIndex } = sides.right;
+  const mayHoldFraction = type === 'identifier' && testHoldsFraction;
   const isWhole = isWholeFromFractions(right, left);
-  if (!(isWhole || [left, right].some(isFractional) || (isVariable && testHoldsFraction)))
-    return [];
-  const start = line.at + sides.rightAt;
-  return [
-    insertion(start + right.search(/\S/), `${ROUGHLY}(`),
-    insertion(start + right.trimEnd().length, isWhole ? '.0)' : ')'),
-  ];
+  if (!(isWhole || [left, right].some(isFractional) || mayHoldFraction)) return [];
+  return [insertion(startIndex, `${ROUGHLY}(`), insertion(endIndex, isWhole ? '.0)' : ')')];
+}
+
+function loosenTest(tests: string, test: Node): Edit[] {
+  const { start, end } = linesAround(tests, test);
+  if (mustBeExact(tests.slice(start, end))) return [];
+  // Its decorators count too: they hold the values of a parametrized test.
+  const isFractional = holdsFraction(bareCode(test));
+  return equalitiesIn(test).flatMap((sides) => loosen(sides, isFractional));
 }
 
 /** Lets each equality that expects a fraction pass on a rounding error. */
 export function tolerateRounding(tests: string): string {
   const hasHelper = tests.includes(HELPER);
   if (!hasHelper && new RegExp(`\\b${ROUGHLY}\\b(?! \\w)`).test(tests)) return tests;
-  const edits = testFunctionsOf(parse(tests)).flatMap(({ statement }) => {
-    const source = tests.slice(statement.start, statement.end);
-    if (mustBeExact(source)) return [];
-    // Decorators hold the values of a parametrized test.
-    const decorators = tests.slice(statement.start, statement.at);
-    const lines = flatten(statement.body);
-    const isFractional = [decorators, ...lines.map(({ shape }) => shape)].some(holdsFraction);
-    return lines.flatMap((line) => loosen(line, isFractional));
-  });
+  const edits = readPython(tests, (root) =>
+    testFunctionsOf(root).flatMap(({ statement }) => loosenTest(tests, statement)),
+  );
   if (edits.length === 0) return tests;
   const tolerant = applyEdits(tests, edits);
   return hasHelper ? tolerant : `${tolerant.trimEnd()}\n${HELPER}`;
