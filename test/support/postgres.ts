@@ -54,7 +54,7 @@ export async function queryPostgres(url: string, text: string) {
 }
 
 /** Starts a real server of its own, on loopback and in a temporary folder. */
-export async function startPostgres(): Promise<TestPostgres> {
+export async function startPostgres({ fsync = false } = {}): Promise<TestPostgres> {
   const bin = postgresBin;
   if (!bin) throw new Error('PostgreSQL is not installed: initdb was not found.');
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'sparc-postgres-')));
@@ -76,7 +76,8 @@ export async function startPostgres(): Promise<TestPostgres> {
   const isRunning = () => server.exitCode === null && server.signalCode === null;
 
   async function restart() {
-    const args = ['-D', data, '-h', '127.0.0.1', '-p', String(port), '-k', '', '-F'];
+    const args = ['-D', data, '-h', '127.0.0.1', '-p', String(port), '-k', ''];
+    if (!fsync) args.push('-F');
     server = spawn(join(bin!, 'postgres'), args, {
       ...options,
       stdio: ['ignore', 'ignore', 'pipe'],
