@@ -1,6 +1,7 @@
 import { PermanentError } from '../src/domain/errors';
 import { createChildTaskActivities } from './task/child-task-activities';
 import { withReadableFailures } from './failures';
+import { waitingForRoom } from './full-disk';
 import { lendStore } from './task/skill-files';
 import { createSparcActivities, type SparcDependencies } from './sparc-activities';
 import { createTaskActivities, type TaskDependencies } from './task/task-activities';
@@ -24,7 +25,7 @@ export function createActivities(deps: ActivityDependencies, own: object = {}): 
     );
   }
   return {
-    ...withReadableFailures(builtIn),
+    ...withReadableFailures(waitingForRoom(builtIn, deps.store)),
     ...withReadableFailures(own, () => lendStore(deps.store)),
   };
 }

@@ -130,6 +130,7 @@ class SupervisedSandbox implements Sandbox {
   }
 
   async health(): Promise<{ deno: PartHealth; python: PartHealth }> {
+    this.sweep();
     const [deno, python] = await Promise.all([this.probe(this.deno), this.probe(this.python)]);
     return { deno, python };
   }

@@ -1,9 +1,9 @@
-import { lstat, mkdir, mkdtemp, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UnavailableError } from '../domain/errors';
+import { abandonedIn, fullDiskError, isOnFullDisk, ownPrefix } from '../scratch';
 
 const PREFIX = 'sparc-run-';
-// Age decides, not the owner's process id: containers that share a folder do not share ids.
 const STALE_MARGIN_MS = 10 * 60_000;
 
 /** The code that runs inside the sandbox ships as plain files beside package.json. */
@@ -19,7 +19,7 @@ export async function inRunFolder<T>(
   let folder: string;
   try {
     await mkdir(tempDir, { recursive: true });
-    folder = await mkdtemp(join(await realpath(tempDir), PREFIX));
+    folder = await mkdtemp(join(await realpath(tempDir), ownPrefix(PREFIX)));
   } catch (cause) {
     const reason = (cause as NodeJS.ErrnoException).code ?? 'unknown error';
     const cure = 'Free some space, or set TMPDIR to a writable folder.';
@@ -28,7 +28,10 @@ export async function inRunFolder<T>(
     });
   }
   try {
-    return await job(folder);
+    const result = await job(folder);
+    // What failed for want of room says nothing about the code.
+    if (await isOnFullDisk(folder)) throw fullDiskError();
+    return result;
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
@@ -44,13 +47,7 @@ export async function writeFiles(folder: string, files: Record<string, string>):
 
 /** Removes the folders that killed workers left behind. */
 export async function removeStaleRunFolders(tempDir: string, timeLimitMs: number): Promise<void> {
-  const names = await readdir(tempDir).catch(() => []);
-  for (const name of names.filter((entry) => entry.startsWith(PREFIX))) {
-    const path = join(tempDir, name);
-    const found = await lstat(path).catch(() => undefined);
-    if (!found || found.uid !== process.getuid?.()) continue;
-    if (Date.now() - found.mtimeMs > timeLimitMs + STALE_MARGIN_MS) {
-      await rm(path, { recursive: true, force: true });
-    }
+  for (const path of await abandonedIn(tempDir, timeLimitMs + STALE_MARGIN_MS, PREFIX)) {
+    await rm(path, { recursive: true, force: true });
   }
 }

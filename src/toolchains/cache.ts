@@ -5,6 +5,7 @@ import { lstat, mkdir, mkdtemp, readdir, realpath, rename, rm, utimes } from 'no
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { UnavailableError } from '../domain/errors';
+import { abandonedIn, ownPrefix } from '../scratch';
 import { Slots } from '../sandbox/slots';
 
 const UNUSED_MS = 30 * 24 * 60 * 60_000;
@@ -25,7 +26,7 @@ export class Cache {
     let folder: string;
     try {
       await mkdir(this.scratches, { recursive: true });
-      folder = await mkdtemp(join(await realpath(this.scratches), 'run-'));
+      folder = await mkdtemp(join(await realpath(this.scratches), ownPrefix('run-')));
     } catch (cause) {
       const reason = (cause as NodeJS.ErrnoException).code ?? 'unknown error';
       const cure = 'Free some space, or set SPARC_CACHE_DIR to a writable folder.';
@@ -64,7 +65,7 @@ export class Cache {
 
   /** Removes entries unused for a month, and what killed workers left behind. */
   async sweep(longestJobMs: number): Promise<void> {
-    for (const path of await olderThan(this.scratches, longestJobMs)) await remove(path);
+    for (const path of await abandonedIn(this.scratches, longestJobMs)) await remove(path);
     for (const path of await olderThan(this.entries, UNUSED_MS)) {
       // Moved first, so that nobody finds half of an entry.
       await this.inScratch((scratch) => rename(path, join(scratch, randomUUID())));

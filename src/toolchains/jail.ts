@@ -11,6 +11,7 @@ import {
   SYSTEM_LIBRARIES,
 } from '../sandbox/bubblewrap';
 import { type Exit, supervise } from '../sandbox/supervisor';
+import { fullDiskError, isOnFullDisk } from '../scratch';
 import { INSIDE } from './places';
 import type { Settings } from './settings';
 
@@ -35,6 +36,8 @@ export interface JailExit extends Exit {
 const MEGABYTE = 1024 * 1024;
 const MEMORY_POLL_MS = 200;
 const DISK_POLL_MS = 1000;
+/** A job that takes this much has filled the disk itself, and would do so again. */
+const OWN_DOING_MB = 256;
 // Not all of /usr: applications and their .env files are often kept in it.
 const SYSTEM = [
   ...SYSTEM_LIBRARIES,
@@ -107,7 +110,12 @@ export class Jail {
     void this.abortWhenFull(scratch, stop);
     try {
       const command = { argv, cwd: '/', env, memoryPollMs: MEMORY_POLL_MS };
-      return await supervise(command, limits, AbortSignal.any([signal, stop.signal]));
+      const exit = await supervise(command, limits, AbortSignal.any([signal, stop.signal]));
+      // A test that failed for want of room is not red, and a file that was cut short is no edit.
+      const wasStarved =
+        (await isOnFullDisk(scratch)) && (await megabytesIn(scratch, signal)) < OWN_DOING_MB;
+      if (wasStarved) throw fullDiskError();
+      return exit;
     } catch (error) {
       if (signal.aborted || !stop.signal.aborted) throw error;
       const durationMs = Math.round(performance.now() - started);
@@ -121,13 +129,16 @@ export class Jail {
   private async abortWhenFull(folder: string, stop: AbortController): Promise<void> {
     const { signal } = stop;
     while (await delay(DISK_POLL_MS, true, { signal }).catch(() => false)) {
-      // A file that vanishes under du makes it fail, but it still prints the total.
-      const printed = await new Promise<string>((resolve) =>
-        execFile('du', ['-sm', folder], { signal }, (_error, stdout) => resolve(stdout)),
-      );
-      if (parseInt(printed) > this.settings.diskLimitMb) stop.abort();
+      if ((await megabytesIn(folder, signal)) > this.settings.diskLimitMb) stop.abort();
     }
   }
+}
+
+/** A file that vanishes under du makes it fail, but it still prints the total. */
+function megabytesIn(folder: string, signal: AbortSignal): Promise<number> {
+  return new Promise((resolve) =>
+    execFile('du', ['-sm', folder], { signal }, (_error, stdout) => resolve(parseInt(stdout))),
+  );
 }
 
 function systemMounts(): string[] {

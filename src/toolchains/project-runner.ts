@@ -114,6 +114,7 @@ export function createProjectRunner(
     },
 
     health() {
+      sweep();
       if (!health || Date.now() - health.at > HEALTH_LASTS_MS) {
         const found = hostFor().then(describeToolchains, (error: Error) => {
           if (!(error instanceof PermanentError)) logger.warn('Could not probe bwrap', { error });

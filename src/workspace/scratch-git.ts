@@ -1,7 +1,8 @@
-import { mkdir, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PermanentError } from '../domain/errors';
+import { abandonedIn, fullDiskError, isOnFullDisk, ownPrefix } from '../scratch';
 import { GitError, runGit, type GitCall } from './git';
 import { MIB, type RepoSettings } from './settings';
 import type { Tree } from './tree';
@@ -49,8 +50,9 @@ export async function withScratchGit<Result>(
     try {
       return await runGit(args, { cwd: folder, ...call, signal, env: { ...env, ...call.env } });
     } catch (error) {
-      if (error instanceof GitError) throw new GitError(error.message.replaceAll(folder, '.'));
-      throw error;
+      if (!(error instanceof GitError)) throw error;
+      if (await isOnFullDisk(folder)) throw fullDiskError();
+      throw new GitError(error.message.replaceAll(folder, '.'));
     }
   };
   try {
@@ -67,14 +69,10 @@ async function newFolder({ cacheDir, gitTimeLimitMs }: RepoSettings): Promise<st
   if (cacheDir === undefined) return mkdtemp(join(tmpdir(), 'sparc-git-'));
   const parent = join(cacheDir, 'git');
   await mkdir(parent, { recursive: true, mode: 0o700 });
-  for (const name of await readdir(parent)) {
-    const path = join(parent, name);
-    const found = await stat(path).catch(() => undefined);
-    if (found && Date.now() - found.mtimeMs > gitTimeLimitMs + STALE_MS) {
-      await rm(path, { recursive: true, force: true });
-    }
+  for (const path of await abandonedIn(parent, gitTimeLimitMs + STALE_MS)) {
+    await rm(path, { recursive: true, force: true });
   }
-  return mkdtemp(join(parent, 'scratch-'));
+  return mkdtemp(join(parent, ownPrefix('scratch-')));
 }
 
 /** Makes each tree the only commit of a branch. No file is written, so no attribute can apply. */
