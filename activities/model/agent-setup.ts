@@ -179,8 +179,7 @@ export function createAgentSetupActivities(
         }
       }
       for (const [, named = ''] of json.matchAll(/"([\da-f]{64})"/g)) {
-        const content = await files.readBytes(named).catch(refusalOf);
-        if (content instanceof Uint8Array) await files.put(content);
+        await deps.snapshots.storeAgain(files.task.caller, named).catch(refusalOf);
       }
       return JSON.parse(json) as object;
     },

@@ -80,7 +80,7 @@ export function createToolActivities(
               base,
               changeHash,
               loadChange: () => openChange(deps, files, changeHash),
-              storeChange: (change) => snapshots.putChange(caller, change),
+              storeChange: (change) => snapshots.putChange(caller, change, changeHash),
               plan: project.plan,
               testing,
               isRepeat: isRepeat || activityInfo().attempt > 1,

@@ -5,16 +5,11 @@ import type { BlobStore } from '../domain/ports/store';
 import { strayLinks } from './check-out';
 import { openRepo, treeOf } from './open-repo';
 import type { RepoSettings } from './settings';
-import {
-  decodeChange,
-  decodeSnapshot,
-  digestOf,
-  encodeChange,
-  encodeSnapshot,
-} from './snapshot-format';
+import { decodeSnapshot, digestOf, encodeSnapshot } from './snapshot-format';
 import { readArchive, readUpload } from './sources/archive';
 import { readRemote } from './sources/remote';
-import { byPath, checkPath, checkTree, requireFiles, withChange, type Tree } from './tree';
+import { createChangeStore } from './stored-change';
+import { byPath, checkTree, requireFiles, withChange, type Tree } from './tree';
 
 export { repoBefore, repoOf, repoOfArchive, repoWith } from './open-repo';
 export { pathsOfPatch } from './patch';
@@ -84,11 +79,7 @@ export function createSnapshots(
     async withChange(caller, snapshot, change) {
       return store(caller, withChange(treeOf(await open(caller, snapshot)), change));
     },
-    async putChange(caller, change) {
-      for (const path of change.keys()) checkPath(path);
-      return blobs.put(caller, encodeChange(change));
-    },
-    openChange: async (caller, hash) => decodeChange(await blobs.read(caller, hash)),
+    ...createChangeStore(blobs),
     open,
   };
 }

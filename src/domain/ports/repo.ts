@@ -65,7 +65,9 @@ export interface Snapshots {
   /** A new snapshot of the files as the change leaves them. */
   withChange(caller: string, snapshot: string, change: Change): Promise<string>;
   open(caller: string, snapshot: string): Promise<Repo>;
-  /** Equal changes get equal hashes. */
-  putChange(caller: string, change: Change): Promise<string>;
+  /** Equal changes get equal hashes. What it shares with `earlier`, a change that the same task has stored, is not written again. */
+  putChange(caller: string, change: Change, earlier?: string): Promise<string>;
+  /** Stores any content again, with all its pieces, so that the present task keeps it. */
+  storeAgain(caller: string, hash: string): Promise<void>;
   openChange(caller: string, hash: string): Promise<Change>;
 }
