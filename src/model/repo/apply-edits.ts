@@ -43,6 +43,8 @@ const indentOf = (line = ''): string => /^[ \t]*/.exec(line)?.[0] ?? '';
 function replaceOnce(text: string, { search, replace }: Replacement): string | { problem: string } {
   if (!search.trim()) return `${text}${text && !text.endsWith('\n') ? '\n' : ''}${replace}`;
   const lines = text.split('\n');
+  // What follows the last line end is no blank line.
+  const ended = text.endsWith('\n') ? lines.slice(0, -1) : lines;
   const wanted = search.slice(0, -1).split('\n');
   const fresh = replace ? replace.slice(0, -1).split('\n') : [];
   const first = wanted.findIndex((line) => line.trim());
@@ -50,7 +52,7 @@ function replaceOnce(text: string, { search, replace }: Replacement): string | {
   const ambiguous = { problem: `has the SEARCH text ${quoted} more than once; give more lines` };
 
   for (const tidy of [(line: string) => line, (line: string) => line.trim()]) {
-    const [own, sought] = [lines.map(tidy), wanted.map(tidy)];
+    const [own, sought] = [ended.map(tidy), wanted.map(tidy)];
     const places = own.flatMap((_, at) => (sought.every((it, i) => own[at + i] === it) ? at : []));
     if (places.length > 1) return ambiguous;
     const [at] = places;
@@ -61,6 +63,7 @@ function replaceOnce(text: string, { search, replace }: Replacement): string | {
     );
     return [...lines.slice(0, at), ...moved, ...lines.slice(at + wanted.length)].join('\n');
   }
+  if (text.indexOf(search.trim()) !== text.lastIndexOf(search.trim())) return ambiguous;
   const pieces = text.split(search.trim());
   const [head = '', tail = ''] = pieces;
   // "x = 1" is not to be found in "max = 10".
@@ -69,7 +72,7 @@ function replaceOnce(text: string, { search, replace }: Replacement): string | {
     search.trim().slice(-1) + tail.slice(0, 1),
   ].some((joint) => /^\w\w$/.test(joint));
   if (pieces.length === 2 && !splitsWord) return pieces.join(replace.trim());
-  return pieces.length > 2 ? ambiguous : { problem: `does not have the SEARCH text ${quoted}` };
+  return { problem: `does not have the SEARCH text ${quoted}` };
 }
 
 /** What the reply's edits add to other files has moved there. */

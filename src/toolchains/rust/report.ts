@@ -21,7 +21,9 @@ const messageSchema = z.discriminatedUnion('reason', [
 type Target = z.infer<typeof target>;
 
 const END = '\n{"reason":"sparc-end"}\n';
-const HEADING = /^(?= {5}Running .*\)$| {3}Doc-tests \S+$|\{"reason":")/m;
+// A failed test's output is in the report too, and may be JSON with a `reason` of its own.
+const HEADING =
+  /^(?= {5}Running .*\)$| {3}Doc-tests \S+$|\{"reason":"(?:compiler-|build-|sparc-end"))/m;
 const DOCTEST = /^(.+?) - (.*?) ?\(line (\d+)\)/;
 const SUMMARY = /^test result: \w+\. (\d+) passed; (\d+) failed/gm;
 

@@ -7,6 +7,7 @@ import type { RepoLimits } from '../settings';
 import { checkPath, limitCounter, tooLarge, type Entry, type Tree } from '../tree';
 
 const CHUNK_BYTES = 256 * 1024;
+const BLOCK_BYTES = 512;
 /** A header, a long name and padding. */
 const OVERHEAD_BYTES = 2048;
 const MACOS_LITTER = /(?:^|\/)(?:\._[^/]*$|\.DS_Store$|__MACOSX\/)/;
@@ -69,7 +70,7 @@ export async function readTarball(
   const mostBytes = 2 * limits.maxBytes + OVERHEAD_BYTES * (limits.maxFiles + 8);
   let unpacked = 0;
   try {
-    for await (const chunk of chunksOf(pieces, isGzip(archive))) {
+    for await (const chunk of betweenCharacters(chunksOf(pieces, isGzip(archive)))) {
       signal?.throwIfAborted();
       // The parser would unpack a second layer itself, past the count below.
       if (unpacked === 0 && isGzip(chunk)) throw new Error('it is compressed twice');
@@ -99,6 +100,20 @@ function chunksOf(
   return isCompressed
     ? pipeline(source, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined)
     : source;
+}
+
+/** The parser decodes a long name chunk by chunk, so no chunk may end inside one of its characters. */
+async function* betweenCharacters(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let rest = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    const bytes = Buffer.concat([rest, chunk]);
+    let end = Math.max(0, Math.ceil(bytes.length / BLOCK_BYTES) - 1) * BLOCK_BYTES;
+    const earliest = Math.max(0, end - OVERHEAD_BYTES);
+    while (end > earliest && bytes.readUInt8(end) >> 6 === 0b10) end -= BLOCK_BYTES;
+    if (end > 0) yield bytes.subarray(0, end);
+    rest = bytes.subarray(end);
+  }
+  yield rest;
 }
 
 function tidy(path: string): string {
