@@ -1,4 +1,5 @@
-import { mkdirSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectTemporal } from '../../src/temporal';
 import { ensureTemporalCli } from '../../src/temporal/embedded';
@@ -17,6 +18,22 @@ export interface Member {
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
+
+function fromProc(pid: number | string, file: string) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+/** Deno works in its folder, and bubblewrap names the folders that it mounts. */
+function sandboxesIn(folder: string) {
+  const jails = readdirSync('/proc')
+    .filter((pid) => fromProc(pid, 'comm') === 'bwrap\n')
+    .filter((pid) => fromProc(pid, 'cmdline').includes(`${folder}/`));
+  return [...processesIn(folder), ...jails.map((pid) => ({ pid: Number(pid), name: 'bwrap' }))];
+}
 
 function member(name: string, start: () => Promise<unknown>, kill: () => Promise<unknown>) {
   const self: Member = {
@@ -49,13 +66,11 @@ async function temporalMember(stack: Stack) {
 
 async function serverMember(stack: Stack, name: string, settings: Record<string, string>) {
   const PORT = String(await steadyPort());
-  const TMPDIR = join(stack.dataDir, name);
-  mkdirSync(TMPDIR);
   const lives: ReturnType<Stack['launch']>[] = [];
   const crashes: string[] = [];
 
   async function start(): Promise<void> {
-    const life = stack.launch({ ...settings, PORT, TMPDIR });
+    const life = stack.launch({ ...settings, PORT });
     lives.push(life);
     await life.logged('Listening');
     void life.exited.then(() => self.isUp && crashes.push(life.lines.slice(-20).join('\n')));
@@ -67,7 +82,8 @@ async function serverMember(stack: Stack, name: string, settings: Record<string,
     crashes,
     pid: () => lives.at(-1)!.pid,
     log: () => lives.flatMap(({ lines }) => lines),
-    sandboxes: () => processesIn(TMPDIR),
+    residentBytes: () =>
+      1024 * Number(/^VmRSS:\s*(\d+)/m.exec(fromProc(lives.at(-1)!.pid, 'status'))?.[1] ?? 0),
     /** SIGTERM. Gives the exit code. */
     drain: () => ((self.isUp = false), lives.at(-1)!.kill('SIGTERM')),
   });
@@ -81,7 +97,14 @@ export async function startCluster(replicas: number, settings: Record<string, st
   const postgres = member('postgres', database.restart, database.kill);
   postgres.isUp = true;
   const temporal = await temporalMember(stack);
-  const shared = { SPARC_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporal.address };
+  const scratch = join(stack.dataDir, 'scratch');
+  const [TMPDIR, SPARC_CACHE_DIR] = [join(scratch, 'tmp'), join(scratch, 'cache')];
+  mkdirSync(TMPDIR, { recursive: true });
+  const shared = {
+    ...{ TMPDIR, SPARC_CACHE_DIR },
+    SPARC_DATABASE_URL: databaseUrl,
+    TEMPORAL_ADDRESS: temporal.address,
+  };
   const servers = (SPARC_ROLE: string) =>
     Promise.all(
       Array.from({ length: replicas }, (_, index) =>
@@ -95,7 +118,7 @@ export async function startCluster(replicas: number, settings: Record<string, st
   async function close() {
     await connection.close();
     await stack.close();
-    for (const { pid } of workers.flatMap((it) => it.sandboxes())) signal(pid, 'SIGKILL');
+    for (const { pid } of sandboxesIn(scratch)) signal(pid, 'SIGKILL');
     await database.stop();
   }
 
@@ -107,5 +130,23 @@ export async function startCluster(replicas: number, settings: Record<string, st
     throw error;
   }
   const { client } = connection;
-  return { postgres, temporal, apis, workers, databaseUrl, freeze: database.freeze, client, close };
+  const parents = [
+    TMPDIR,
+    join(SPARC_CACHE_DIR, 'repo-tests/scratch'),
+    join(SPARC_CACHE_DIR, 'git'),
+  ];
+  return {
+    ...{ postgres, temporal, apis, workers, databaseUrl, client, close },
+    freeze: database.freeze,
+    /** What the workers' sandboxes have now. */
+    leftovers: () => ({
+      processes: sandboxesIn(scratch),
+      folders: parents.filter((it) => existsSync(it)).flatMap((it) => readdirSync(it)),
+    }),
+    // A file that vanishes under du makes it fail, but it still prints the total.
+    folderBytes: () =>
+      new Promise<number>((resolve) =>
+        execFile('du', ['-sk', scratch], (_error, printed) => resolve(1024 * parseInt(printed))),
+      ),
+  };
 }

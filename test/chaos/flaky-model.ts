@@ -1,11 +1,13 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fenced } from '../support/scripted-model';
+import { type ChatMessage, fenced, type ScriptedCall } from '../support/scripted-model';
 import { chance, pick } from './chance';
-import { jobIn, kindOf } from './jobs';
+import { jobIn, type Kind } from './jobs';
+import { TURNS } from './project';
 
 export const FAULTS = ['429', '500', 'reset', 'cut short'] as const;
 
@@ -32,22 +34,26 @@ export interface ModelCall {
   state: 'waiting' | 'streaming' | 'whole' | 'broken';
 }
 
-function replyTo({ step, number }: ModelCall, job: number) {
+function replyTo({ step, number }: ModelCall, kind: Kind) {
   const code = (source: string) => fenced(`${source}// call-${number}\n`);
   const returning = (value: string) => code(`${SIGNATURE} {\n  return ${value};\n}\n`);
-  const isWrong = ['repaired', 'fails'].includes(kindOf(job));
   const replies: Record<string, string> = {
     specification: `1. It returns the sum.\n2. Adding zero changes nothing (call-${number}).\n`,
     architecture: code(`${SIGNATURE};\n`),
     red: code(TESTS),
-    green: returning(isWrong ? 'a - b' : 'a + b'),
+    green: returning(kind === 'repaired' || kind === 'fails' ? 'a - b' : 'a + b'),
     repair: returning('a + b'),
     refactor: returning('b + a'),
   };
-  return replies[step] ?? `Some words on the ${step}, from call-${number}.\n`;
+  return (kind !== 'agent' && replies[step]) || `Some words on the ${step}, from call-${number}.\n`;
 }
 
-async function answer(call: ModelCall, reply: string, response: ServerResponse) {
+async function answer(
+  call: ModelCall,
+  reply: string,
+  toolCalls: ScriptedCall[],
+  response: ServerResponse,
+) {
   if (call.fault === '429' || call.fault === '500') {
     const wait = call.fault === '429' && { 'retry-after': '1' };
     response.writeHead(Number(call.fault), { 'content-type': 'application/json', ...wait });
@@ -65,45 +71,60 @@ async function answer(call: ModelCall, reply: string, response: ServerResponse) 
   if (call.fault === 'reset' || response.destroyed) return response.destroy();
   if (call.fault === 'cut short') return response.end();
   send({ content: reply.slice(half) });
-  send({}, 'stop');
+  for (const [index, [name, args]] of toolCalls.entries()) {
+    const [id, called] = [`c${call.number}_${index}`, { name, arguments: JSON.stringify(args) }];
+    send({ tool_calls: [{ index, id, type: 'function', function: called }] });
+  }
+  send({}, toolCalls.length > 0 ? 'tool_calls' : 'stop');
   call.state = 'whole';
   return response.end('data: [DONE]\n\n');
 }
 
 /** An OpenAI-compatible server that solves each job as its kind demands, between faults. */
-export async function startFlakyModel() {
+export async function startFlakyModel(kindOf: (job: number) => Kind) {
   const calls: ModelCall[] = [];
   const server = createServer(async (request, response) => {
     if (request.method === 'GET') return void response.end('{"data":[]}');
     const body = await text(request).catch(() => undefined);
     if (body === undefined) return;
-    const prompt = JSON.stringify(JSON.parse(body).messages);
+    const messages: ChatMessage[] = JSON.parse(body).messages;
+    const prompt = JSON.stringify(messages);
     const job = jobIn(prompt);
+    const kind = kindOf(job);
+    // It follows from the conversation alone, so a repeated call gets the same reply.
+    const turn = messages.filter(({ role }) => role === 'assistant').length;
     const [taskId, step] = ['task', 'step'].map((name) => `${request.headers[`x-sparc-${name}`]}`);
-    const earlier = calls.filter((call) => call.taskId === taskId);
-    const draw = [job, step, earlier.filter((call) => call.step === step).length];
-    // The first jobs begin with one fault each, so that every seed has them all.
-    const opening = earlier.length === 0 ? FAULTS[job] : undefined;
+    const repeats = calls.filter((call) => call.taskId === taskId && call.step === step);
+    const draw = [job, step, repeats.length];
+    const drawn = chance(...draw) < FAULT_RATE ? pick(FAULTS, 'fault', ...draw) : undefined;
+    const asked = kind === 'agent' ? turn : createHash('sha256').update(prompt).digest('hex');
     const call: ModelCall = {
       number: calls.length,
       taskId: taskId!,
       step: step!,
-      key: `${taskId} ${step} ${prompt}`,
+      key: `${taskId} ${step} ${asked}`,
       arrivedAt: Date.now(),
-      fault: opening ?? (chance(...draw) < FAULT_RATE ? pick(FAULTS, 'fault', ...draw) : undefined),
+      // The first calls meet one fault each, so that every seed has them all.
+      fault: FAULTS[calls.length] ?? drawn,
       state: 'waiting',
     };
     calls.push(call);
     response.on('close', () => call.state === 'whole' || (call.state = 'broken'));
     // This call stays open until its task is canceled.
-    if (kindOf(job) === 'canceled' && step === 'pseudocode') return;
-    await answer(call, replyTo(call, job), response);
+    if (kind === 'canceled' && step === 'pseudocode') return;
+    const lost: ScriptedCall = ['give_up', { reason: `${messages.at(-1)!.content}` }];
+    const toolCalls = kind === 'agent' ? (TURNS[turn] ?? [lost]) : [];
+    await answer(call, replyTo(call, kind), toolCalls, response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   return {
     calls,
-    env: { SPARC_MODEL: 'openai-compatible:flaky', SPARC_MODEL_URL: url },
+    env: {
+      SPARC_MODEL: 'openai-compatible:flaky',
+      SPARC_MODEL_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+      SPARC_MODEL_TOOLS: 'true',
+      SPARC_MODEL_CONTEXT: '200000',
+    },
     async close() {
       server.closeAllConnections();
       await new Promise((resolve) => server.close(resolve));
