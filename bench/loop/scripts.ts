@@ -6,6 +6,8 @@ export interface Scenario {
   files: Record<string, string>;
   options: object;
   turns: ScriptedCall[][];
+  /** Whether a command may end with an error, as red tests do. */
+  mayFail?: boolean;
 }
 
 const submit = (text: string): ScriptedCall[] => [['submit', { text }]];
@@ -16,10 +18,10 @@ const moduleOf = (number: number): string =>
     (_, index) => `export const value${number}_${index} = (rows) => rows.length + ${index};\n`,
   ).join('');
 
-/** Each turn is the dearest kind: a command, which changes a file and prints a kilobyte. */
+/** Each turn is the dearest kind: a command, which changes one more file and prints a kilobyte. */
 export function longTask(files: number, turns: number): Scenario {
   const commands = Array.from({ length: turns }, (_, turn): ScriptedCall[] => {
-    const command = `echo '// ${turn}' >>${pathOf(turn % 10)}; cat ${pathOf(turn % files)}`;
+    const command = `echo '// ${turn}' >>${pathOf(turn % files)}; cat ${pathOf(turn % files)}`;
     return [['bash', { command }]];
   });
   return {
@@ -69,6 +71,7 @@ export const SMALL_FIX: Scenario = {
     'test/pages.test.js': TESTS,
   },
   options: {},
+  mayFail: true,
   turns: [
     [['bash', { command: 'git grep -n -i page' }]],
     [
