@@ -11,6 +11,7 @@ import { getRow } from './rows/get';
 import { killRow } from './rows/kill';
 import { localModelRow } from './rows/local-model';
 import { memoryRow } from './rows/memory';
+import { runRow } from './rows/run';
 import { scaleRow } from './rows/scale';
 import { startRow } from './rows/start';
 import { streamsRow } from './rows/streams';
@@ -19,6 +20,7 @@ import { throughputRow } from './rows/throughput';
 
 const ROWS: Record<string, Row> = {
   start: startRow,
+  run: runRow,
   task: taskRow,
   throughput: throughputRow,
   actions: actionsRow,
@@ -54,6 +56,7 @@ async function main(): Promise<void> {
       'local-model': { type: 'boolean' },
       'memory-tasks': { type: 'string', default: '10000' },
       postgres: { type: 'boolean', default: false },
+      peer: { type: 'string' },
       profile: { type: 'string' },
     },
   });
@@ -71,7 +74,8 @@ async function main(): Promise<void> {
   print(
     `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}, ${values.postgres ? 'PostgreSQL with fsync off' : 'SQLite'}`,
   );
-  const rig = new Rig({ profiles, memoryTasks, postgres: values.postgres });
+  const peer = values.peer && resolve(values.peer);
+  const rig = new Rig({ profiles, memoryTasks, postgres: values.postgres, peer });
   let isInterrupted = false;
   onStopSignal(() => {
     isInterrupted = true;

@@ -29,6 +29,8 @@ export interface BenchOptions {
   memoryTasks: number;
   /** The servers with the benchmark's skills store their tasks in PostgreSQL, not SQLite. */
   postgres: boolean;
+  /** A built clone of another release, for the row `run`. */
+  peer?: string;
 }
 
 type Closer = () => unknown;

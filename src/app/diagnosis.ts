@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { agentSettingsOf } from './agent-settings';
+import { agentSettingsOf } from './agent';
 import { loadConfig, type Config } from '../config';
 import { findOwner, findServer } from './data-folder';
 import type { PartHealth } from '../domain/ports/health';

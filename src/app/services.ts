@@ -1,6 +1,4 @@
 import { join } from 'node:path';
-import type { AgentSettingsInput } from '../a2a';
-import { agentSettingsOf } from './agent-settings';
 import { Closers } from './closers';
 import type { Config } from '../config';
 import type { DataFolderClaim } from './data-folder';
@@ -12,6 +10,7 @@ import type { Logger } from '../domain/ports/logger';
 import type { Model } from '../domain/ports/model';
 import type { Store } from '../domain/ports/store';
 import type { WorkerObserver } from '../domain/ports/telemetry';
+import type { HeadStart } from './head-start';
 import { logProgress } from './logging';
 import { createModel } from '../model';
 import { createAuthor } from '../model/author';
@@ -38,7 +37,6 @@ export const DATABASE_FILE = 'sparc.db';
 export interface Services {
   config: Config;
   parts: SparcParts;
-  agentSettings: AgentSettingsInput;
   logger: Logger;
   onProgress: ProgressListener;
   store: Store;
@@ -58,27 +56,28 @@ export interface Services {
 }
 
 /** Leaves nothing open if it fails. The steps that only check settings come first. */
-export function openServices(config: Config, parts: SparcParts, output: Logger): Promise<Services> {
+export function openServices(
+  config: Config,
+  parts: SparcParts,
+  output: Logger,
+  headStart?: HeadStart,
+): Promise<Services> {
   const logger = withScope(output);
-  const closers = new Closers(logger);
+  const closers = headStart?.closers ?? new Closers(logger);
   const onProgress = parts.onProgress ?? logProgress(logger);
   for (const name of config.unknownVariables)
     logger.warn(`${name} is not a setting, and is ignored`);
   if (config.tracing.notice) logger.warn(config.tracing.notice);
 
   return closers.orClose(async () => {
-    const agentSettings = { ...agentSettingsOf(config), defaultSkill: parts.defaultSkill };
     const instruments = closers.add(createInstruments(config.tracing.settings, logger), (it) =>
       it.tracer?.close(),
     );
     const webhooks = closers.add(createWebhookSender(config.webhooks), (sender) => sender.close());
     const { signal } = parts;
-    const { settings, claim } = await obtainTemporalServer(config, {
-      closers,
-      logger,
-      onProgress,
-      signal,
-    });
+    const server =
+      headStart?.temporalServer ??
+      (await obtainTemporalServer(config, { closers, logger, onProgress, signal }));
     const file = join(config.dataDir, DATABASE_FILE);
     const holder = (): string | undefined => currentScope()?.workflowId;
     const options = { ...config.database, file, logger, holder, webhookKeys: config.webhooks.keys };
@@ -89,10 +88,14 @@ export function openServices(config: Config, parts: SparcParts, output: Logger):
     const identity = parts.model ? HOSTS_MODEL : identityOf(config.model);
     const tasks = recordingModel(opened, config.role === 'api' ? undefined : identity);
     const store = { ...opened, tasks: watchTasks(tasks, instruments) };
+    // With a head start the data folder is ours by now, and Temporal may still be starting.
+    const { settings, claim } = await server;
     const temporal = closers.add(connectTemporal(settings), (it) => it.close());
     const orchestrator = createOrchestrator(temporal, logger);
     const watched = watchModel(
-      parts.model ?? closers.add(createModel(config.model, logger), (it) => it.close()),
+      parts.model ??
+        headStart?.model ??
+        closers.add(createModel(config.model, logger), (it) => it.close()),
       instruments,
     );
     const model: Model = {
@@ -105,7 +108,6 @@ export function openServices(config: Config, parts: SparcParts, output: Logger):
     return {
       config,
       parts,
-      agentSettings,
       logger,
       onProgress,
       store,

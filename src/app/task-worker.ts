@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createActivities } from '../../activities';
 import { createWebhookActivities } from '../../activities/task/webhook-activities';
-import { webhookPayload } from '../a2a';
+import { webhookPayload } from '../a2a/webhook-payload';
 import { PermanentError, UnavailableError } from '../domain/errors';
 import type { PartHealth } from '../domain/ports/health';
 import type { ProjectRunner } from '../domain/ports/project-runner';
@@ -28,6 +28,7 @@ export class TaskWorker {
   private readonly tools: OwnTools;
   private readonly stopping = new AbortController();
   private running?: RunningWorker;
+  private starting?: Promise<void>;
   private launching?: Promise<void>;
   private problem = 'The worker is starting.';
 
@@ -48,7 +49,11 @@ export class TaskWorker {
   }
 
   /** While Temporal is down this resolves all the same, and the worker joins when it is back. */
-  async start(): Promise<void> {
+  start(): Promise<void> {
+    return (this.starting ??= this.firstLaunch());
+  }
+
+  private async firstLaunch(): Promise<void> {
     try {
       await (this.launching = this.launch());
     } catch (error) {

@@ -17,6 +17,12 @@ interface Start {
   logger: Logger;
   onProgress: ProgressListener;
   signal?: AbortSignal;
+  onSpawn?: () => void;
+}
+
+export interface TemporalServer {
+  settings: TemporalSettings;
+  claim?: DataFolderClaim;
 }
 
 /**
@@ -26,7 +32,7 @@ interface Start {
 export async function obtainTemporalServer(
   config: Config,
   { closers, ...start }: Start,
-): Promise<{ settings: TemporalSettings; claim?: DataFolderClaim }> {
+): Promise<TemporalServer> {
   const { embedded, address, ...common } = config.temporal;
   const { dataDir, cacheDir, searchPath, role } = config;
   const claimFolder = (): DataFolderClaim | undefined => {

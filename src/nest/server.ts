@@ -1,5 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import type { Config } from '../config';
+import { agentSettingsOf } from '../app/agent';
 import { DataFolderBusyError, findOwner } from '../app/data-folder';
 import { checkPort, explainListenError, localUrl } from '../app/listening';
 import { createLogger } from '../app/logging';
@@ -31,6 +32,8 @@ export interface RunningServer {
  * console.log(server.url, await server.modelReady);
  */
 export async function startServer(config: Config, parts: SparcParts = {}): Promise<RunningServer> {
+  // Bad settings and a taken port are found before the slow steps.
+  agentSettingsOf(config);
   await checkPort(config).catch((error: unknown) => {
     const owner = findOwner(config.dataDir);
     throw owner?.url === localUrl(config) ? new DataFolderBusyError(config.dataDir, owner) : error;

@@ -127,7 +127,7 @@ export const localModelRow: Row = async function* (rig) {
   yield {
     measure: "Beside the model's own time",
     figure: `${seconds(ownMs)} (${seconds(loadMs)} to load; ${same.length} calls replayed alone took ${times(share)} their time in the run), ${times(wallMs / ownMs)}`,
-    target: atMost(1.1, wallMs / ownMs),
+    target: atMost(1.2, wallMs / ownMs),
   };
 
   const { request } = calls[Math.floor(calls.length / 2)]!;

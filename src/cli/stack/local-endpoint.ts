@@ -119,7 +119,7 @@ export class LocalEndpoint implements ServerEndpoint {
     onStarting();
     const log = openLog(dataDir);
     // Detached, so that Ctrl-C in this terminal does not reach a stack that other commands use.
-    const child = spawn(process.execPath, [require.resolve('#dist/src/cli/stack/main.js'), mode], {
+    const child = spawn(process.execPath, [...stackArguments(), mode], {
       env: stackVariables(),
       detached: true,
       windowsHide: true,
@@ -188,6 +188,11 @@ export class LocalEndpoint implements ServerEndpoint {
   private crashMessage(): string {
     return `The embedded server does not stay up. Its log is ${logFileOf(this.options.dataDir)}.`;
   }
+}
+
+function stackArguments(): string[] {
+  const forThreads = require.resolve('#dist/src/app/compile-cache.js');
+  return ['--require', forThreads, require.resolve('#dist/src/cli/stack/main.js')];
 }
 
 function refuseDifferences(found: string[], who: string, cure: string): void {

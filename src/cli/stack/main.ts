@@ -1,9 +1,10 @@
 import { loadClientConfig, loadCommandConfig } from '../../config';
 import { DataFolderBusyError, findOwner } from '../../app/data-folder';
-import type { RunningServer } from '../../nest/server';
+import { useCompileCache } from '../../app/compile-cache';
 import type { UserBuilder } from '../../http';
 import { messageOf } from '../failures';
 import { PageTickets } from './page-tickets';
+import type { StackServer } from './server';
 import { StackDoor } from './stack-door';
 import { announce, withdraw, type StackMode } from './stack-protocol';
 
@@ -29,11 +30,7 @@ async function ownUserOnly(door: StackDoor): Promise<UserBuilder> {
   };
 }
 
-async function start(
-  mode: StackMode,
-  door: StackDoor,
-  signal: AbortSignal,
-): Promise<RunningServer> {
+async function start(mode: StackMode, door: StackDoor, signal: AbortSignal): Promise<StackServer> {
   const config = loadCommandConfig({
     PORT: '0',
     SPARC_HOST: '127.0.0.1',
@@ -45,27 +42,28 @@ async function start(
   config.temporal.embedded.isPrivate = true;
   config.secrets.push(door.key);
   const hasCallers = Boolean(config.http.apiKeys?.length || config.http.oidc);
-  const userBuilder = hasCallers ? undefined : await ownUserOnly(door);
-  const { startServer } = (await import('../../nest/server.js')).default;
+  const modelNeeded = config.model.name === undefined ? door.modelNeeded : Promise.resolve();
+  useCompileCache(config.cacheDir);
+  const { startStackServer } = (await import('./server.js')).default;
   signal.throwIfAborted();
-  const server = await startServer(config, {
+  const server = await startStackServer(config, {
     signal,
-    userBuilder,
+    modelNeeded: mode === 'work' ? modelNeeded : undefined,
+    loadUserBuilder: () => (hasCallers ? Promise.resolve(undefined) : ownUserOnly(door)),
     onProgress: (progress) => door.tell({ type: 'progress', progress }),
   });
-  const { url, temporalUiUrl } = server;
+  const { url, runtime } = server;
   const whyOpen = findOwner(config.dataDir)?.temporal?.whyOpen;
   door.tell({
     type: 'listening',
     url,
-    temporalUiUrl,
+    temporalUiUrl: runtime.temporalUiUrl,
     settings: config.chosen,
     hasCallers,
     whyOpen,
   });
-  const needed = config.model.name === undefined ? door.modelNeeded : Promise.resolve();
-  needed
-    .then(() => server.modelReady)
+  modelNeeded
+    .then(() => runtime.modelReady)
     .then(
       (model) => door.tell({ type: 'model-ready', model }),
       (error: unknown) => {

@@ -54,6 +54,8 @@ export async function launchDevServer(
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (!cause && !signal?.aborted && Date.now() < deadline) {
     if (/^(?:Temporal )?UI: /m.test(readFileSync(launch.files.log, 'utf8'))) return server;
+    // It says so only after hashing its own program, which can take longer than the rest of its start.
+    if (await launch.network?.isAnswering(launch.port)) return server;
     await sleep(25);
   }
   const reason = cause ?? 'no answer in time';
@@ -109,10 +111,10 @@ function spawnDevServer({
   return {
     ended,
     async stop() {
-      // Bubblewrap passes no signal on, so the relay takes the end of its channel for one.
+      // Asked politely, it lingers over open long polls, and all that it acknowledged is on disk.
+      // Bubblewrap would end before the server has, so the relay is told, by the end of its channel.
       if (child.connected) child.disconnect();
-      else child.kill('SIGTERM');
-      // It lingers over open long polls, and all that it acknowledged is already on disk.
+      else kill();
       const timer = setTimeout(kill, STOP_TIMEOUT_MS);
       await ended;
       clearTimeout(timer);

@@ -20,6 +20,8 @@ export interface EmbeddedTemporalOptions extends Omit<CliSearch, 'dataVersion'> 
   uiPort?: number;
   /** Admits no other user of this machine, where the system allows that. */
   isPrivate?: boolean;
+  /** Called once the server's process exists, which is well before it serves. */
+  onSpawn?: () => void;
   logger: Logger;
 }
 
@@ -49,10 +51,12 @@ export async function startEmbeddedTemporal(
   if (await endLeftoverServer(files)) logger.info('Replacing a leftover Temporal server');
 
   const dataVersion = recordedServerVersion(dataDir);
-  const cli = await ensureTemporalCli({ ...options, dataVersion });
-  options.onProgress?.({ label: 'Starting Temporal' });
   const [bwrap] = onPath('bwrap', options);
-  const whyOpen = options.isPrivate ? await whyNoPrivateNetwork(bwrap) : undefined;
+  const [cli, whyOpen] = await Promise.all([
+    ensureTemporalCli({ ...options, dataVersion }),
+    options.isPrivate ? whyNoPrivateNetwork(bwrap) : undefined,
+  ]);
+  options.onProgress?.({ label: 'Starting Temporal' });
   const isPrivate = options.isPrivate && bwrap && !whyOpen;
   const { launch, server } = await firstLaunch(
     {
@@ -84,7 +88,7 @@ export async function startEmbeddedTemporal(
 /** Another process may take a port between our check and the server's bind, so it tries again. */
 async function firstLaunch(
   base: Omit<DevServerLaunch, 'port' | 'uiPort'>,
-  { port, uiPort, signal }: EmbeddedTemporalOptions,
+  { port, uiPort, signal, onSpawn }: EmbeddedTemporalOptions,
   isNew: boolean,
 ): Promise<{ launch: DevServerLaunch; server: DevServer }> {
   for (let attempt = 1; ; attempt++) {
@@ -101,7 +105,9 @@ async function firstLaunch(
     if (isNew) await setAsideUnfinished(base.files);
     try {
       await launch.network?.open([launch.port, launch.uiPort]);
-      return { launch, server: await launchDevServer(launch, signal) };
+      const starting = launchDevServer(launch, signal);
+      onSpawn?.();
+      return { launch, server: await starting };
     } catch (error) {
       launch.network?.close();
       if (attempt === START_ATTEMPTS || signal?.aborted) throw error;

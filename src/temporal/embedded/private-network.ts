@@ -1,7 +1,7 @@
 import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer, type Server, type Socket } from 'node:net';
+import { connect, createServer, type Server, type Socket } from 'node:net';
 import { endianness } from 'node:os';
 import { promisify } from 'node:util';
 import { LOOPBACK } from './ports';
@@ -15,6 +15,7 @@ const ESTABLISHED = '01';
 const ROOT = 0;
 /** The kernel's table can skip a row while other connections come and go. */
 const LOOKS = 3;
+const GREETING_MS = 500;
 
 /** Why no private network can be had here; undefined if one can. */
 export async function whyNoPrivateNetwork(bwrap?: string): Promise<string | undefined> {
@@ -52,6 +53,16 @@ export class PrivateNetwork {
 
   leadTo(relay: ChildProcess): void {
     this.relay = relay;
+  }
+
+  /** A gRPC server speaks first, and no stranger can be listening inside. */
+  isAnswering(port: number): Promise<boolean> {
+    const socket = connect(port, LOOPBACK);
+    return new Promise<boolean>((resolve) => {
+      socket.once('data', () => resolve(true));
+      socket.on('error', () => undefined).once('close', () => resolve(false));
+      socket.setTimeout(GREETING_MS, () => resolve(false));
+    }).finally(() => socket.destroy());
   }
 
   close(): void {

@@ -7,7 +7,7 @@ import { LOOPBACK } from './ports';
 const [program = '', ...args] = process.argv.slice(2);
 const server = spawn(program, args, { stdio: 'inherit' });
 server.once('exit', (code) => process.exit(code ?? 1));
-process.once('disconnect', () => server.kill('SIGTERM'));
+process.once('disconnect', () => server.kill('SIGKILL'));
 
 process.on('message', (port: number, caller?: Socket) => {
   if (!caller) return;
