@@ -28,6 +28,8 @@ export interface DevServerLaunch {
   uiPort: number;
   /** Where the server runs, if only this user may reach it. */
   network?: PrivateNetwork;
+  /** The CLI is the one that we installed, so it is known to run under any name. */
+  isOwnCli?: boolean;
 }
 
 export interface DevServer {
@@ -54,9 +56,7 @@ export async function launchDevServer(
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (!cause && !signal?.aborted && Date.now() < deadline) {
     if (/^(?:Temporal )?UI: /m.test(readFileSync(launch.files.log, 'utf8'))) return server;
-    // It says so only after hashing its own program, which can take longer than the rest of its start.
-    if (await launch.network?.isAnswering(launch.port)) return server;
-    await sleep(25);
+    await sleep(10);
   }
   const reason = cause ?? 'no answer in time';
   await server.stop();
@@ -69,14 +69,8 @@ export async function launchDevServer(
   );
 }
 
-function spawnDevServer({
-  cliPath,
-  files,
-  namespace,
-  port,
-  uiPort,
-  network,
-}: DevServerLaunch): DevServer {
+function spawnDevServer(launch: DevServerLaunch): DevServer {
+  const { cliPath, files, namespace, port, uiPort, network, isOwnCli } = launch;
   const argv = [
     cliPath,
     ...['server', 'start-dev', '--db-filename', files.database, '--namespace', namespace],
@@ -84,7 +78,7 @@ function spawnDevServer({
     ...['--log-level', 'error', ...DEV_SERVER_FLAGS],
   ];
   const log = openSync(files.log, 'w');
-  const [program = cliPath, ...args] = network?.enclose(argv) ?? argv;
+  const [program = cliPath, ...args] = network?.enclose(argv, isOwnCli ? files.alias : '') ?? argv;
   const child = spawn(program, args, {
     cwd: files.folder,
     stdio: network ? ['ignore', log, log, 'ipc'] : ['ignore', log, log],

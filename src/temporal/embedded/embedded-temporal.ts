@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../domain/ports/logger';
 import { endLeftoverServer, launchDevServer } from './dev-server';
 import type { DevServer, DevServerLaunch } from './dev-server';
-import { ensureTemporalCli, onPath } from './find-cli';
+import { cachedPath, ensureTemporalCli, onPath } from './find-cli';
 import type { CliSearch } from './find-cli';
 import { choosePort, LOOPBACK } from './ports';
 import { PrivateNetwork, whyNoPrivateNetwork } from './private-network';
@@ -61,6 +61,7 @@ export async function startEmbeddedTemporal(
   const { launch, server } = await firstLaunch(
     {
       cliPath: cli.path,
+      isOwnCli: cli.path === cachedPath(options),
       files,
       namespace,
       network: isPrivate ? new PrivateNetwork(bwrap) : undefined,

@@ -80,7 +80,7 @@ function mismatch(dataVersion: string, found: string): PermanentError {
   );
 }
 
-function cachedPath({ cacheDir = defaultCacheDir() }: CliSearch): string {
+export function cachedPath({ cacheDir = defaultCacheDir() }: CliSearch): string {
   return join(cacheDir, `temporal-cli-${CLI_VERSION}`, EXECUTABLE);
 }
 

@@ -1,7 +1,7 @@
 import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import { createServer, type Server, type Socket } from 'node:net';
 import { endianness } from 'node:os';
 import { promisify } from 'node:util';
 import { LOOPBACK } from './ports';
@@ -15,7 +15,6 @@ const ESTABLISHED = '01';
 const ROOT = 0;
 /** The kernel's table can skip a row while other connections come and go. */
 const LOOKS = 3;
-const GREETING_MS = 500;
 
 /** Why no private network can be had here; undefined if one can. */
 export async function whyNoPrivateNetwork(bwrap?: string): Promise<string | undefined> {
@@ -45,24 +44,17 @@ export class PrivateNetwork {
     }
   }
 
-  /** The command that runs `argv` inside. Start it with an IPC channel, and give it to `leadTo`. */
-  enclose(argv: string[]): string[] {
+  /**
+   * The command that runs `argv` inside. Start it with an IPC channel, and give it to `leadTo`.
+   * For `alias`, see the relay.
+   */
+  enclose(argv: string[], alias = ''): string[] {
     const relay = require.resolve('#dist/src/temporal/embedded/relay.js');
-    return [this.bwrap, ...ISOLATION, process.execPath, relay, ...argv];
+    return [this.bwrap, ...ISOLATION, process.execPath, relay, alias, ...argv];
   }
 
   leadTo(relay: ChildProcess): void {
     this.relay = relay;
-  }
-
-  /** A gRPC server speaks first, and no stranger can be listening inside. */
-  isAnswering(port: number): Promise<boolean> {
-    const socket = connect(port, LOOPBACK);
-    return new Promise<boolean>((resolve) => {
-      socket.once('data', () => resolve(true));
-      socket.on('error', () => undefined).once('close', () => resolve(false));
-      socket.setTimeout(GREETING_MS, () => resolve(false));
-    }).finally(() => socket.destroy());
   }
 
   close(): void {

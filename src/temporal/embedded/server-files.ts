@@ -7,6 +7,8 @@ export interface ServerFiles {
   log: string;
   pid: string;
   version: string;
+  /** The name under which the server's program is started. */
+  alias: string;
 }
 
 export function serverFiles(dataDir: string): ServerFiles {
@@ -17,6 +19,7 @@ export function serverFiles(dataDir: string): ServerFiles {
     log: join(folder, 'server.log'),
     pid: join(folder, 'server.pid'),
     version: join(folder, 'server-version'),
+    alias: join(folder, 'temporal'),
   };
 }
 

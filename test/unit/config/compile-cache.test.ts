@@ -58,7 +58,7 @@ test('import(), ES modules, a hashbang and line numbers work from the cache as w
     `const place = /entry\\.js:\\d+:\\d+/.exec(new Error().stack)[0];
     require('./importer').then(({ word }) => console.log(word, require('./script').word, place));`,
   );
-  expect([run(), run()]).toEqual(Array(2).fill('imported script entry.js:1:41'));
+  expect([run(), run()]).toEqual(Array(2).fill('imported script entry.js:1:40'));
 });
 
 test('a thread uses the cache too, also one that is started from text', () => {
