@@ -88,7 +88,8 @@ export function createRepoEditActivities(deps: SparcDependencies): RepoEditActiv
         const { files, base } = repo;
         const neighbour = ref.surveyHash && (await sceneOf(files, base, ref)).survey.neighbour;
         const paths = base.files.map(({ path }) => path);
-        const layout = { paths, neighbour, directory: ref.plan?.directory };
+        const known = deps.projectRunner.fileNames;
+        const layout = { paths, known, neighbour, directory: ref.plan?.directory };
         const placed: TextEdits = {};
         for (const { name, text } of tests) {
           const source = (await files.read(text.hash)).replaceAll('\r\n', '\n');

@@ -17,6 +17,7 @@ export function isAttachedTest(known: KnownNames, path: string): boolean {
 
 export interface RepoLayout {
   paths: string[];
+  known: KnownNames;
   /** The package to work in. */
   directory?: string;
   /** The test that is nearest to the request. */
@@ -26,7 +27,7 @@ export interface RepoLayout {
 /** Where a caller's test goes: to its path, else over its one namesake, else where its runner finds it. */
 export function placeOfTest(name: string, text: string, layout: RepoLayout): string {
   if (name.includes('/')) return name;
-  const { paths, directory = '', neighbour } = layout;
+  const { paths, known, directory = '', neighbour } = layout;
   const onlyOne = (wanted: string): string | undefined => {
     const found = paths.filter((path) => nameOf(path) === wanted);
     return found.length === 1 ? found[0] : undefined;
@@ -49,6 +50,11 @@ export function placeOfTest(name: string, text: string, layout: RepoLayout): str
     const beside = onlyOne(name.replace(/_test\.go$/, '.go')) ?? neighbour;
     return within(beside ? folderOf(beside) : directory);
   }
-  if (neighbour) return within(folderOf(neighbour));
+  // The survey knows only some languages' tests. Any other goes beside one that its toolchain knows.
+  const ofItsKind = known.filter(({ tests }) => tests?.test(name));
+  const isPeer = (path: string): boolean =>
+    path.startsWith(directory && `${directory}/`) && isNamedAs(ofItsKind, 'tests', path);
+  const peer = paths.find(isPeer) ?? neighbour;
+  if (peer) return within(folderOf(peer));
   return within(directory, name.endsWith('.py') ? 'tests' : 'test');
 }

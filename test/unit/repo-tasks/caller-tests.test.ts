@@ -31,5 +31,16 @@ test.each([
     ...['a/tests/test_only.py', 'a/tests/test_util.py', 'b/tests/test_util.py'],
     ...['shop/cart.go', 'core/src/main/java/com/shop/Cart.java'],
   ];
-  expect(placeOfTest(name, text, { paths, neighbour: 'near/tests/test_z.py' })).toBe(place);
+  expect(
+    placeOfTest(name, text, { paths, known: FILE_NAMES, neighbour: 'near/tests/test_z.py' }),
+  ).toBe(place);
+});
+
+test("a new toolchain's test is known by its names alone, and goes beside the package's others", () => {
+  const perl = { languages: { perl: /\.(?:pm|t)$/ }, projects: ['cpanfile'], tests: /\.t$/ };
+  const known = [...FILE_NAMES, perl];
+  expect(isAttachedTest(FILE_NAMES, 'free.t')).toBe(false);
+  expect(isAttachedTest(known, 'free.t')).toBe(true);
+  const paths = ['a/t/a.t', 'b/lib/B.pm', 'b/t/b.t'];
+  expect(placeOfTest('free.t', '', { paths, known, directory: 'b' })).toBe('b/t/free.t');
 });
