@@ -1,10 +1,9 @@
 import { linesOf, locate } from '../../src/domain/batch/findings';
 import type { Analysis } from '../../src/domain/batch/results';
 import { numbered, readReview, reviewGuidance } from '../../src/domain/batch/review';
-import type { ArtifactHashes } from '../../src/domain/content';
+import type { ArtifactHashes, TextRef } from '../../src/domain/content';
 import type { Brief } from '../../src/domain/ports/author';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { summarize } from '../../src/domain/sparc/verdict';
 import { decodeText } from '../../src/domain/text-decoding';
 import { whileHeartbeating } from '../heartbeat';

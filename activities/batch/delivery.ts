@@ -1,14 +1,13 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { UNSUITABLE_FAILURE } from '../../src/domain/batch/results';
-import { textOf, type ArtifactHashes } from '../../src/domain/content';
+import { textOf, type ArtifactHashes, type TextRef } from '../../src/domain/content';
 import type { Brief } from '../../src/domain/ports/author';
 import type { Store } from '../../src/domain/ports/store';
 import { codeFiles, EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import type { Evidence } from '../../src/domain/judge/evidence';
-import { LANGUAGES, type Language } from '../../src/domain/sparc/language';
+import { LANGUAGES, type Language } from '../../src/domain/language';
 import { SPARC_WORKFLOW } from '../../src/domain/sparc/options';
 import { sizeOf } from '../../src/domain/sparc/requirements';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { SuiteSource } from '../judge/module/freezing';
 import type { TaskFiles } from '../task/task-files';
 

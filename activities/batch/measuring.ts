@@ -4,7 +4,7 @@ import type { CodeMeasurement, Measurement } from '../../src/domain/batch/result
 import type { SourceReader } from '../../src/domain/ports/author';
 import type { Sandbox } from '../../src/domain/ports/sandbox';
 import type { Evidence } from '../../src/domain/judge/evidence';
-import type { Language } from '../../src/domain/sparc/language';
+import type { Language } from '../../src/domain/language';
 import type { SparcDependencies } from '../dependencies';
 import type { TaskFiles } from '../task/task-files';
 import type { DeliveredWork, StoredCode } from './delivery';

@@ -1,5 +1,5 @@
 import type { Optimization, TestedCode } from '../../src/domain/batch/results';
-import type { Language } from '../../src/domain/sparc/language';
+import type { Language } from '../../src/domain/language';
 import type { Trial } from '../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../heartbeat';
 import type { SparcDependencies } from '../dependencies';

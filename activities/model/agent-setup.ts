@@ -7,7 +7,7 @@ import { REPO_JOBS, type JobKind } from '../../src/domain/repo/job';
 import { clip } from '../../src/domain/repo/source-text';
 import { conventionsOf } from '../../src/domain/repo/survey';
 import type { Engine } from '../../src/domain/sparc/options';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import { exchangeOf } from '../../src/domain/task-transcript';
 import type { SparcDependencies } from '../dependencies';
 import { whileHeartbeating } from '../heartbeat';

@@ -1,4 +1,4 @@
-import type { ArtifactHashes } from '../../src/domain/content';
+import type { ArtifactHashes, TextRef } from '../../src/domain/content';
 import type { Brief } from '../../src/domain/ports/author';
 import { EVIDENCE_FILE } from '../../src/domain/sparc/artifacts';
 import type { Evidence } from '../../src/domain/judge/evidence';
@@ -10,7 +10,6 @@ import {
   sentencesOf,
   type RequirementGroup,
 } from '../../src/domain/sparc/requirements';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { SparcDependencies } from '../dependencies';
 import { TaskFiles } from '../task/task-files';
 import type { Quick } from '../queues';

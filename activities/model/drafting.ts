@@ -4,7 +4,7 @@ import type { Assignment, Brief, Draft } from '../../src/domain/ports/author';
 import type { ModelCall } from '../../src/domain/ports/model';
 import type { RepoAssignment } from '../../src/domain/ports/repo-author';
 import type { TaskStore } from '../../src/domain/ports/task-store';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import { whileHeartbeating } from '../heartbeat';
 import { announcingSilence } from './silence';
 import { ChunkStream } from './chunk-stream';

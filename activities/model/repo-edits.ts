@@ -4,7 +4,7 @@ import type { Scene } from '../../src/domain/ports/repo-author';
 import { placeOfTest } from '../../src/domain/repo/caller-tests';
 import { changesAsJson } from '../../src/domain/repo/paths';
 import { surveyOf, type Survey } from '../../src/domain/repo/survey';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import { digestOf, pathsThatDiffer } from '../../src/judge/repository/run-log';
 import { essenceOfChange } from '../../src/judge/repository/inspect';
 import type { SparcDependencies } from '../dependencies';

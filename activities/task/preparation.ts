@@ -1,4 +1,4 @@
-import type { ArtifactHashes } from '../../src/domain/content';
+import type { ArtifactHashes, TextRef } from '../../src/domain/content';
 import { PermanentError } from '../../src/domain/errors';
 import type { Brief } from '../../src/domain/ports/author';
 import type { ModelProfile } from '../../src/domain/ports/model';
@@ -12,10 +12,9 @@ import {
   languageOfFile,
   languageOfRequest,
   type Language,
-} from '../../src/domain/sparc/language';
+} from '../../src/domain/language';
 import type { SparcTaskOptions } from '../../src/domain/sparc/options';
 import { sizeOf } from '../../src/domain/sparc/requirements';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
 import { whileHeartbeating } from '../heartbeat';
 import { archiveIn, findRepository, type Repository } from './repository-intake';

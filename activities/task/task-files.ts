@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { activityInfo } from '@temporalio/activity';
 import { PermanentError } from '../../src/domain/errors';
 import type { Store } from '../../src/domain/ports/store';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import type { TaskRecord } from '../../src/domain/task';
 
 /** The stored content of the task that the running activity belongs to. */

@@ -1,6 +1,6 @@
 import type { Assignment, Brief } from '../../src/domain/ports/author';
 import type { ModelProfile, ModelRequest } from '../../src/domain/ports/model';
-import { LANGUAGE_NAMES } from '../../src/domain/sparc/language';
+import { LANGUAGE_NAMES } from '../../src/domain/language';
 import { sizeOf } from '../../src/domain/sparc/requirements';
 import {
   backgroundOf,

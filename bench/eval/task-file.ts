@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../../src/cli/failures';
-import { LANGUAGES } from '../../src/domain/sparc/language';
+import { LANGUAGES } from '../../src/domain/language';
 import { JavaScriptTask, PythonTask } from './human-eval';
 import { parseLine, readJsonLines, type Line } from './json-lines';
 import type { EvalTask } from './task';

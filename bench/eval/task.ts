@@ -1,4 +1,4 @@
-import type { Language } from '../../src/domain/sparc/language';
+import type { Language } from '../../src/domain/language';
 
 export interface EvalTask {
   id: string;

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import type { JsonObject } from '../domain/json';
 import { REPO_JOBS } from '../domain/repo/job';
-import { LANGUAGES } from '../domain/sparc/language';
+import { LANGUAGES } from '../domain/language';
 import {
   DEFAULT_MUTATION_SECONDS,
   ENGINES,

@@ -48,3 +48,6 @@ export type ArtifactHashes = Record<string, string>;
 export function textOf(content: { parts: Part[] }): string {
   return content.parts.flatMap((part) => (part.kind === 'text' ? [part.text] : [])).join('\n');
 }
+
+/** Text in a workflow's payload: short text itself, anything else by its hash in the blob store. */
+export type TextRef = string | { hash: string };

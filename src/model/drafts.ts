@@ -1,7 +1,7 @@
 import type { Assignment, Brief } from '../domain/ports/author';
 import type { ModelStep } from '../domain/ports/model';
 import { mentions } from '../domain/repo/source-text';
-import { EXTENSIONS } from '../domain/sparc/language';
+import { EXTENSIONS } from '../domain/language';
 import { mendCode, readCode, readProse, readTests, type TestTarget } from './reading';
 import { talkIn } from './reading/candidates';
 import { elisionIn, lostParts, namedPartsOf } from './reading/losses';

@@ -12,7 +12,7 @@ import type {
   TestRun,
   TypeProblem,
 } from '../domain/ports/sandbox';
-import type { Language } from '../domain/sparc/language';
+import type { Language } from '../domain/language';
 import { DenoRunner } from './deno/deno-runner';
 import { Spares } from './deno/spares';
 import { passedNames, tryMutants } from './mutation';

@@ -6,7 +6,7 @@ import type {
   StubKind,
   TestRun,
 } from '../domain/ports/sandbox';
-import type { Language } from '../domain/sparc/language';
+import type { Language } from '../domain/language';
 import type { Limits } from './supervisor';
 
 /** Replaces `start` to `end` of the code, counted in UTF-16 units, with `replacement`. */

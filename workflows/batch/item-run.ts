@@ -4,7 +4,7 @@ import type { BatchItem, BatchOptions } from '../../src/domain/batch/options';
 import { ITEM_ERRORS, type ItemError, UNSUITABLE_FAILURE } from '../../src/domain/batch/results';
 import { LIMIT_FAILURE } from '../../src/domain/child-task';
 import type { Assignment, Brief } from '../../src/domain/ports/author';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import type { Usage } from '../../src/domain/task';
 import { modelQueue, sandboxQueue } from '../activities';
 import { causeOf, type TaskContext } from '../task';

@@ -1,6 +1,6 @@
 import type { DraftAssignment, StoredDraft } from '../../activities/model/drafting';
 import type { Preparation } from '../../activities/task/preparation';
-import type { ArtifactHashes } from '../../src/domain/content';
+import type { ArtifactHashes, TextRef } from '../../src/domain/content';
 import type { Assignment, Brief } from '../../src/domain/ports/author';
 import type { JobKind } from '../../src/domain/repo/job';
 import {
@@ -14,7 +14,6 @@ import type { Meter } from '../../src/domain/sparc/budget';
 import type { Authorship } from '../../src/domain/judge/evidence';
 import type { ExistingTests, SparcTaskOptions } from '../../src/domain/sparc/options';
 import { comesBefore, type Phase } from '../../src/domain/sparc/phases';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
 import { modelQueue } from '../activities';
 import type { ReceivedMessage, TaskContext, TaskLabels } from '../task';
 import { CallerMessages } from './messages';

@@ -6,7 +6,7 @@ import type { Repository } from '../../activities/task/repository-intake';
 import type { Assignment } from '../../src/domain/ports/author';
 import type { RepoAssignment } from '../../src/domain/ports/repo-author';
 import type { JobKind } from '../../src/domain/repo/job';
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import { mainQueue, sandboxQueue } from '../activities';
 import { Job, type Drafting } from './job';
 

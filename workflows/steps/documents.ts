@@ -1,4 +1,4 @@
-import type { TextRef } from '../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../src/domain/content';
 import { quick } from '../activities';
 import { ref, type Job } from '../sparc/job';
 import type { ModuleProof } from './module/proof';

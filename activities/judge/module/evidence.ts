@@ -10,7 +10,7 @@ import type {
   Verdict,
 } from '../../../src/domain/judge/evidence';
 import type { RedProof } from '../../../src/domain/sparc/gates';
-import type { Language } from '../../../src/domain/sparc/language';
+import type { Language } from '../../../src/domain/language';
 import type { FrozenSuite, Trial } from '../../../src/domain/sparc/trial';
 import { basisOf, findingsOf, gapsIn, summarize } from '../../../src/domain/sparc/verdict';
 import type { Judgement } from '../../../src/judge/judgement';

@@ -11,8 +11,8 @@ import {
 import type { Dispute, EvidenceRun } from '../../../src/domain/judge/evidence';
 import { readStubRuns, maySetAside, tally, type RedProof } from '../../../src/domain/sparc/gates';
 import { recordedOutcome, runPastHangingTest } from '../../../src/domain/sparc/hanging-tests';
-import type { Language } from '../../../src/domain/sparc/language';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
+import type { Language } from '../../../src/domain/language';
+import type { TextRef } from '../../../src/domain/content';
 import type { FrozenSuite } from '../../../src/domain/sparc/trial';
 import { whileHeartbeating } from '../../heartbeat';
 import type { SparcDependencies } from '../../dependencies';

@@ -3,7 +3,7 @@ import type { TestRun } from '../../../src/domain/ports/sandbox';
 import type { Evidence } from '../../../src/domain/judge/evidence';
 import { readSuiteRun, type RedProof } from '../../../src/domain/sparc/gates';
 import { runPastHangingTest } from '../../../src/domain/sparc/hanging-tests';
-import { EXTENSIONS, type Language } from '../../../src/domain/sparc/language';
+import { EXTENSIONS, type Language } from '../../../src/domain/language';
 import type { FrozenSuite, Trial } from '../../../src/domain/sparc/trial';
 import { judgeModule, type ModuleSuite } from '../../../src/judge/module/subject';
 import type { Policy } from '../../../src/judge/subject';

@@ -15,8 +15,8 @@ import {
   type RedProof,
 } from '../../../src/domain/sparc/gates';
 import { recordedOutcome, runPastHangingTest } from '../../../src/domain/sparc/hanging-tests';
-import { EXTENSIONS, type Language } from '../../../src/domain/sparc/language';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
+import { EXTENSIONS, type Language } from '../../../src/domain/language';
+import type { TextRef } from '../../../src/domain/content';
 import type { FrozenSuite, SuiteResult, Trial } from '../../../src/domain/sparc/trial';
 import { describeFault } from '../../../src/judge/faults';
 import { cheatIn, editedModule } from '../../../src/judge/module/cheats';

@@ -11,8 +11,8 @@ import {
 } from '../../../src/domain/sparc/agreement';
 import type { Ballot } from '../../../src/domain/sparc/behaviour';
 import type { Disagreement, Dispute, Evidence } from '../../../src/domain/judge/evidence';
-import type { Language } from '../../../src/domain/sparc/language';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
+import type { Language } from '../../../src/domain/language';
+import type { TextRef } from '../../../src/domain/content';
 import type { Trial } from '../../../src/domain/sparc/trial';
 import type { SparcDependencies } from '../../dependencies';
 import type { Quick } from '../../queues';

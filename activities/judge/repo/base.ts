@@ -1,7 +1,7 @@
 import type { PlanRequest, TestPlan } from '../../../src/domain/ports/project-runner';
 import { NO_CHANGE } from '../../../src/domain/ports/repo';
 import { someOf } from '../../../src/domain/repo/report';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../../src/domain/content';
 import { failureReport } from '../../../src/judge/faults';
 import { runBase, targetFaults } from '../../../src/judge/repository/base';
 import { failuresIn, withStatus } from '../../../src/judge/runs';

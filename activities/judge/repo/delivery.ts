@@ -1,4 +1,4 @@
-import type { ArtifactHashes } from '../../../src/domain/content';
+import type { ArtifactHashes, TextRef } from '../../../src/domain/content';
 import { refusalOf } from '../../../src/domain/errors';
 import {
   isRepoEvidence,
@@ -8,7 +8,6 @@ import {
 import { leftUndoneIn, pullRequestOf } from '../../../src/domain/repo/report';
 import { EVIDENCE_FILE, PATCH_FILE } from '../../../src/domain/sparc/artifacts';
 import type { Authorship, SuiteKind, Verdict } from '../../../src/domain/judge/evidence';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
 import { repoEvidenceOf } from '../../../src/judge/evidence';
 import type { Judgement } from '../../../src/judge/judgement';
 import { testHashesOf } from '../../../src/judge/repository/split';

@@ -5,7 +5,7 @@ import type { Change, Repo } from '../../../src/domain/ports/repo';
 import type { RepoEvidenceRun } from '../../../src/domain/repo/evidence';
 import { someOf } from '../../../src/domain/repo/report';
 import { clipDiff, oneLine } from '../../../src/domain/repo/source-text';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../../src/domain/content';
 import { failureReport } from '../../../src/judge/faults';
 import { judge } from '../../../src/judge/judge';
 import { refusedUnrun } from '../../../src/judge/judgement';

@@ -3,7 +3,7 @@ import { IsOptional } from 'class-validator';
 import type { Json } from '../../domain/json';
 import type { RepoSource, RepoUpload } from '../../domain/repo-allow';
 import { REPO_JOBS, type JobKind } from '../../domain/repo/job';
-import { LANGUAGES, type Language } from '../../domain/sparc/language';
+import { LANGUAGES, type Language } from '../../domain/language';
 import {
   ENGINES,
   EXISTING_TESTS,

@@ -3,7 +3,7 @@ import { FINDING_KINDS, type FindingKind } from '../../domain/judge/findings';
 import { isRepoEvidence, type RepoEvidence } from '../../domain/repo/evidence';
 import { REPO_JOBS } from '../../domain/repo/job';
 import { SUITE_KINDS, VERDICTS } from '../../domain/judge/evidence';
-import { LANGUAGES } from '../../domain/sparc/language';
+import { LANGUAGES } from '../../domain/language';
 import { decodeText, NOT_TEXT } from '../../domain/text-decoding';
 import { messageOf, UsageError } from '../failures';
 import { readDelivered } from './delivered-files';

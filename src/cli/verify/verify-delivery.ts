@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Verdict } from '../../domain/judge/evidence';
-import { EXTENSIONS } from '../../domain/sparc/language';
+import { EXTENSIONS } from '../../domain/language';
 import { basisOf } from '../../domain/sparc/verdict';
 import { withoutHollow } from '../../judge/module/cheats';
 import { judgeModule } from '../../judge/module/subject';

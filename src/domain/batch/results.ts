@@ -1,7 +1,7 @@
 import type { TaskSummary } from '../child-task';
 import type { ModuleCoverage, FunctionComplexity, RunOutcome, TypeProblem } from '../ports/sandbox';
 import type { SuiteKind } from '../judge/evidence';
-import type { Language } from '../sparc/language';
+import type { Language } from '../language';
 import type { Operation } from './options';
 
 export interface BatchFinding {

@@ -1,6 +1,6 @@
 import type { Judged } from './findings';
 import type { RunOutcome } from '../ports/sandbox';
-import type { Language } from '../sparc/language';
+import type { Language } from '../language';
 
 export const VERDICTS = [
   'passed',

@@ -1,4 +1,4 @@
-import type { Language } from '../sparc/language';
+import type { Language } from '../language';
 import type { Exchange } from '../task-transcript';
 import type { ModelCall, ModelProfile } from './model';
 

@@ -1,4 +1,4 @@
-import type { Language } from '../sparc/language';
+import type { Language } from '../language';
 import type { PartHealth } from './health';
 
 export interface TestCase {

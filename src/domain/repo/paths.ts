@@ -1,6 +1,6 @@
 import type { Repo, TextEdits } from '../ports/repo';
 
-export type Dialect = 'script' | 'python' | 'go';
+export type SourceDialect = 'script' | 'python' | 'go';
 
 const TEST_NAME =
   /(?:^|\/)(?:[^/]*[._-](?:test|spec)\.[cm]?[jt]sx?|tests?\.[cm]?[jt]s|test_[^/]*\.py|tests\.py|[^/]*_test\.(?:py|go))$/i;
@@ -20,7 +20,7 @@ export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/')
 
 export const stemOf = (path: string): string => nameOf(path).replace(/(?<=.)\..*/, '');
 
-export function dialectOf(path: string): Dialect | undefined {
+export function dialectOf(path: string): SourceDialect | undefined {
   if (/\.[cm]?[jt]sx?$/.test(path)) return 'script';
   if (path.endsWith('.py')) return 'python';
   return path.endsWith('.go') ? 'go' : undefined;

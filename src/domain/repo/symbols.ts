@@ -1,6 +1,6 @@
-import { dialectOf, type Dialect } from './paths';
+import { dialectOf, type SourceDialect } from './paths';
 
-export type SourceLanguage = Dialect | 'java' | 'rust';
+export type SourceLanguage = SourceDialect | 'java' | 'rust';
 
 export function languageOf(path: string): SourceLanguage | undefined {
   if (path.endsWith('.java')) return 'java';

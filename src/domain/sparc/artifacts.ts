@@ -1,5 +1,5 @@
 import type { JsonObject } from '../json';
-import { EXTENSIONS, type Language } from './language';
+import { EXTENSIONS, type Language } from '../language';
 import type { Phase } from './phases';
 
 export const EVIDENCE_FILE = 'evidence.json';

@@ -1,7 +1,7 @@
 import type { CallCheck, SourceReader, TestOutline } from '../ports/author';
 import type { Sandbox, TestCase, TestRun } from '../ports/sandbox';
 import { readSuiteRun, type RedProof } from './gates';
-import type { Language } from './language';
+import type { Language } from '../language';
 
 /** What a program returns, by call. A call on which it throws, hangs or wavers has no entry. */
 export type Behaviour = Record<string, string>;

@@ -1,7 +1,7 @@
 import type { PlanRequest } from '../ports/project-runner';
 import type { RepoSource, RepoUpload } from '../repo-allow';
 import type { JobKind } from '../repo/job';
-import type { Language } from './language';
+import type { Language } from '../language';
 import type { Phase } from './phases';
 
 export const SPARC_WORKFLOW = 'sparcTask';

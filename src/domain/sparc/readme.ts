@@ -1,7 +1,7 @@
 import type { TestOutline } from '../ports/author';
 import { codeFiles } from './artifacts';
 import type { Evidence } from '../judge/evidence';
-import { EXTENSIONS } from './language';
+import { EXTENSIONS } from '../language';
 import { verdictLine } from './verdict';
 
 export interface ReadmeSources {

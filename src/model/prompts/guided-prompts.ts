@@ -1,5 +1,5 @@
 import type { Assignment, Brief } from '../../domain/ports/author';
-import { EXTENSIONS, type Language } from '../../domain/sparc/language';
+import { EXTENSIONS, type Language } from '../../domain/language';
 import { fence, paragraphs, type Background } from './background';
 import { guidedTests } from './guided-tests';
 import { earlierCodeOf } from './instructions';

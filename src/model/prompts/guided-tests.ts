@@ -1,5 +1,5 @@
 import type { Brief, CallCheck } from '../../domain/ports/author';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { describeTests, examplesAsTests } from '../reading';
 import { asyncFunctions } from '../reading/requested-functions';
 import { fence } from './background';

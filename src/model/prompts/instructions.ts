@@ -1,5 +1,5 @@
 import type { Assignment, Brief } from '../../domain/ports/author';
-import { LANGUAGE_NAMES, type Language } from '../../domain/sparc/language';
+import { LANGUAGE_NAMES, type Language } from '../../domain/language';
 import { FAULTY_OUTPUT, fence, paragraphs, SAY_WHAT_IS_LEFT } from './background';
 import type { PlannedCode } from './subject';
 

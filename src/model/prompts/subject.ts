@@ -1,5 +1,5 @@
 import type { Assignment, Brief, CallCheck } from '../../domain/ports/author';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { declaredInterface, exampleCallees, findExamples, importedNames } from '../reading';
 import { fence } from './background';
 

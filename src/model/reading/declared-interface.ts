@@ -1,4 +1,4 @@
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { segmentsOf, withoutReasoning } from './reply';
 import type { DeclaredInterface, Signature, Syntax } from './syntax';
 import { syntaxOf } from './syntax-of';

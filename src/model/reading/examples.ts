@@ -1,5 +1,5 @@
 import type { CallCheck } from '../../domain/ports/author';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { calleesOf } from './checks';
 import { describedExamples } from './described-examples';
 import { withUnixLines } from './edits';

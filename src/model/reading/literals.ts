@@ -1,4 +1,4 @@
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 
 export interface LiteralContext {
   language: Language;

@@ -1,4 +1,4 @@
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { loadGrammar } from '../../syntax/parse';
 import { python } from './python';
 import { script } from './script';

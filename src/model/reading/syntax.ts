@@ -1,5 +1,5 @@
 import type { CallCheck } from '../../domain/ports/author';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 
 export interface TestTarget {
   language: Language;

@@ -1,4 +1,4 @@
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { best, candidatesOf } from './candidates';
 import { rewrite, withUnixLines } from './edits';
 import type { TestTarget, TestDescription } from './syntax';

@@ -1,5 +1,5 @@
 import type { Scene } from '../../domain/ports/repo-author';
-import { dialectOf, type Dialect, type Reader } from '../../domain/repo/paths';
+import { dialectOf, type SourceDialect, type Reader } from '../../domain/repo/paths';
 import { mentions } from '../../domain/repo/source-text';
 import { declarationsOf } from '../../domain/repo/symbols';
 import { relevanceOf } from '../../domain/repo/terms';
@@ -17,7 +17,7 @@ export interface FunctionOffsets {
 export interface Focus {
   path: string;
   text: string;
-  dialect?: Dialect;
+  dialect?: SourceDialect;
   name?: string;
   /** Absent for a function that has yet to be written. */
   span?: FunctionOffsets;
@@ -34,7 +34,7 @@ const NEW_FUNCTION = /\b(?:function|def|func) +(?:called +|named +)?`?([A-Za-z_]
  * indentation ends. A reply may be a method without its class, or break off, and so have no tree.
  */
 export function functionAt(
-  dialect: Dialect,
+  dialect: SourceDialect,
   bareCode: string,
   start: number,
 ): FunctionOffsets | undefined {

@@ -1,6 +1,6 @@
 import type { TextEdits } from '../../domain/ports/repo';
 import type { EditAssignment, Scene } from '../../domain/ports/repo-author';
-import type { Dialect } from '../../domain/repo/paths';
+import type { SourceDialect } from '../../domain/repo/paths';
 import { clip, mentions } from '../../domain/repo/source-text';
 import { declarationsOf } from '../../domain/repo/symbols';
 import { bareCodeOf } from '../../syntax/bare-code';
@@ -31,7 +31,7 @@ function openingOf({ dialect, name, text }: Focus): string {
 async function functionsIn(
   code: string,
   focus: Focus,
-  dialect: Dialect,
+  dialect: SourceDialect,
 ): Promise<string | undefined> {
   const bareCode = await bareCodeOf(focus.path, code);
   const first = functionAt(dialect, bareCode, 0);
@@ -47,7 +47,7 @@ async function functionsIn(
 
 async function withFunction(
   focus: Focus,
-  dialect: Dialect,
+  dialect: SourceDialect,
   reply: string,
 ): Promise<TextEdits | string> {
   const { path, text, span, name } = focus;

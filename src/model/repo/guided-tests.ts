@@ -1,7 +1,7 @@
 import type { Brief, CallCheck } from '../../domain/ports/author';
 import type { TextEdits } from '../../domain/ports/repo';
 import type { Scene } from '../../domain/ports/repo-author';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { importsInFile } from '../../syntax/imports';
 import { assertionsAfter, newChecksIn } from '../prompts/guided-tests';
 import { dropUnfinishedTest, findExamples, loadReaders } from '../reading';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Program, TestRun } from '../../domain/ports/sandbox';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { newReportPrefix, readReport } from '../report';
 import { type Exit, type LateInput, type Limits, supervise } from '../supervisor';
 import { runnerFolder, writeFiles } from '../run-folder';

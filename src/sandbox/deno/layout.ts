@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { EXTENSIONS, type Language } from '../../domain/sparc/language';
+import { EXTENSIONS, type Language } from '../../domain/language';
 
 const ASSERT_NAMES = `AssertionError, deepEqual, deepStrictEqual, doesNotMatch, doesNotReject,
   doesNotThrow, equal, fail, ifError, match, notDeepEqual, notDeepStrictEqual, notEqual,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Program, TestRun } from '../../domain/ports/sandbox';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import type { SandboxSettings } from '../settings';
 import { inRunFolder } from '../run-folder';
 import { DenoProcess } from './deno-process';

@@ -1,5 +1,5 @@
 import type { FunctionComplexity, StubKind } from '../../domain/ports/sandbox';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import type { Exit } from '../supervisor';
 import type { Analyser, ModuleMutant } from '../language-tools';
 

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import type { StubKind } from '../../domain/ports/sandbox';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { checkTypes, parsesCleanly } from './compiler';
 import { complexityOf } from './complexity';
 import { mutantsOf } from './mutants';

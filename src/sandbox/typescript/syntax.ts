@@ -1,5 +1,5 @@
 import ts from 'typescript';
-import { EXTENSIONS, type Language } from '../../domain/sparc/language';
+import { EXTENSIONS, type Language } from '../../domain/language';
 
 export function parseModule(language: Language, text: string): ts.SourceFile {
   const name = `/implementation.${EXTENSIONS[language]}`;

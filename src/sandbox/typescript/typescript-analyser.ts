@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { FunctionComplexity, StubKind, TypeProblem } from '../../domain/ports/sandbox';
-import type { Language } from '../../domain/sparc/language';
+import type { Language } from '../../domain/language';
 import { Slots } from '../slots';
 import type { Analyser, ModuleMutant } from '../language-tools';
 import type { AnalysisRequest } from './analysis-thread';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { Meter } from '../../../src/domain/sparc/budget';
-import { languageOfRequest } from '../../../src/domain/sparc/language';
+import { languageOfRequest } from '../../../src/domain/language';
 import {
   groupRequirements,
   mergeSpecification,

@@ -1,5 +1,5 @@
 import type { Verdict } from '../../../src/domain/judge/evidence';
-import { languageOfFile } from '../../../src/domain/sparc/language';
+import { languageOfFile } from '../../../src/domain/language';
 import type { Trial } from '../../../src/domain/sparc/trial';
 import { quick } from '../../activities';
 import type { Job } from '../../sparc/job';

@@ -9,7 +9,7 @@ import type {
   Strength,
   Verdict,
 } from '../../../src/domain/judge/evidence';
-import type { TextRef } from '../../../src/domain/sparc/text-ref';
+import type { TextRef } from '../../../src/domain/content';
 import { isBetter, type FrozenSuite, type Trial } from '../../../src/domain/sparc/trial';
 import { quick, sandboxQueue } from '../../activities';
 import type { Job } from '../../sparc/job';
