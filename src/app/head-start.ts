@@ -49,6 +49,10 @@ export function takeHeadStart(config: Config, options: HeadStartOptions): Promis
     if (name === undefined || parseModelName(name).kind !== 'hosted') {
       // The worker prepares it again, and reports a failure.
       modelNeeded?.then(() => model.prepare(onProgress)).catch(() => undefined);
+    } else if (modelNeeded) {
+      // Nothing else waits on this process while Temporal's version is asked.
+      const { loadReaders } = (await import('../model/reading/index.js')).default;
+      loadReaders().catch(() => undefined);
     }
     await underWay;
     return { closers, temporalServer, model };

@@ -4,7 +4,7 @@ import { useCompileCache } from '../../app/compile-cache';
 import type { UserBuilder } from '../../http';
 import { messageOf } from '../failures';
 import { PageTickets } from './page-tickets';
-import type { StackServer } from './server';
+import type { StackServer } from '../../app/stack-server';
 import { StackDoor } from './stack-door';
 import { announce, withdraw, type StackMode } from './stack-protocol';
 
@@ -44,7 +44,7 @@ async function start(mode: StackMode, door: StackDoor, signal: AbortSignal): Pro
   const hasCallers = Boolean(config.http.apiKeys?.length || config.http.oidc);
   const modelNeeded = config.model.name === undefined ? door.modelNeeded : Promise.resolve();
   useCompileCache(config.cacheDir);
-  const { startStackServer } = (await import('./server.js')).default;
+  const { startStackServer } = (await import('../../app/stack-server.js')).default;
   signal.throwIfAborted();
   const server = await startStackServer(config, {
     signal,

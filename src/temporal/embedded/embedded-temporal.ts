@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { chmod, mkdir, realpath, rename, rm } from 'node:fs/promises';
+import { chmodSync, existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../domain/ports/logger';
 import { endLeftoverServer, launchDevServer } from './dev-server';
@@ -43,11 +43,11 @@ export async function startEmbeddedTemporal(
   options: EmbeddedTemporalOptions,
 ): Promise<EmbeddedTemporal> {
   const { logger, namespace } = options;
-  await mkdir(serverFiles(options.dataDir).folder, { recursive: true });
-  const dataDir = await realpath(options.dataDir);
+  mkdirSync(serverFiles(options.dataDir).folder, { recursive: true });
+  const dataDir = realpathSync.native(options.dataDir);
   const files = serverFiles(dataDir);
   // The data folder may be one that the user made, and others can enter.
-  if (options.isPrivate) await chmod(files.folder, 0o700);
+  if (options.isPrivate) chmodSync(files.folder, 0o700);
   if (await endLeftoverServer(files)) logger.info('Replacing a leftover Temporal server');
 
   const dataVersion = recordedServerVersion(dataDir);

@@ -10,7 +10,7 @@ function packagesOf(...modules: string[]): string[] {
 }
 
 test('a command and its stack load no large package before Temporal has been started', () => {
-  const packages = packagesOf('cli/program', 'cli/stack/server');
+  const packages = packagesOf('cli/program', 'app/stack-server');
   expect(packages).toEqual(expect.arrayContaining(['commander', 'pino']));
   const large = /^(?:@nestjs|@temporalio|typescript|class-validator|kysely)/;
   expect(new Set(packages.filter((name) => large.test(name)))).toEqual(new Set());

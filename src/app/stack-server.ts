@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { takeHeadStart } from '../../app/head-start';
-import { localUrl } from '../../app/listening';
-import { createLogger } from '../../app/logging';
-import type { ProcessRuntime } from '../../app/process-runtime';
-import type { Services } from '../../app/services';
-import type { TaskWorker } from '../../app/task-worker';
-import type { Config } from '../../config';
-import type { ProgressListener } from '../../domain/ports/health';
-import type { UserBuilder } from '../../http';
+import { takeHeadStart } from './head-start';
+import { localUrl } from './listening';
+import { createLogger } from './logging';
+import type { ProcessRuntime } from './process-runtime';
+import type { Services } from './services';
+import type { TaskWorker } from './task-worker';
+import type { Config } from '../config';
+import type { ProgressListener } from '../domain/ports/health';
+import type { UserBuilder } from '../http';
 
 export interface StackServer {
   url: string;
@@ -36,13 +36,13 @@ export async function startStackServer(config: Config, parts: StackParts): Promi
   const { closers } = headStart;
 
   return closers.orClose(async () => {
-    const { openServices } = (await import('../../app/services.js')).default;
+    const { openServices } = (await import('./services.js')).default;
     const forWork = config.role === 'api' ? undefined : await loadWorker();
     const services = await openServices(config, { signal, onProgress }, logger, headStart);
     const worker = forWork && new forWork.TaskWorker(services);
     if (worker) await untilItsThreadStarts(worker);
 
-    const { ProcessRuntime } = (await import('../../app/process-runtime.js')).default;
+    const { ProcessRuntime } = (await import('./process-runtime.js')).default;
     const runtime = new ProcessRuntime(services, worker);
     const server = await serve(services, runtime, await parts.loadUserBuilder());
     await runtime.start();
@@ -64,8 +64,8 @@ export async function startStackServer(config: Config, parts: StackParts): Promi
 
 async function loadWorker(): Promise<{ TaskWorker: typeof TaskWorker }> {
   // The worker would load Temporal's SDK by itself, but only once Temporal is up.
-  await import('../../temporal/worker.js');
-  return (await import('../../app/task-worker.js')).default;
+  await import('../temporal/worker.js');
+  return (await import('./task-worker.js')).default;
 }
 
 async function untilItsThreadStarts(worker: TaskWorker): Promise<void> {
@@ -77,9 +77,9 @@ async function serve(
   runtime: ProcessRuntime,
   userBuilder?: UserBuilder,
 ): Promise<Server> {
-  const { assembleAgent, httpOptionsOf } = (await import('../../app/agent.js')).default;
-  const { createHttpHandler } = (await import('../../http/index.js')).default;
-  const { handleNodeRequest } = (await import('../../http/node-bridge.js')).default;
+  const { assembleAgent, httpOptionsOf } = (await import('./agent.js')).default;
+  const { createHttpHandler } = (await import('../http/index.js')).default;
+  const { handleNodeRequest } = (await import('../http/node-bridge.js')).default;
   const agent = assembleAgent(services, runtime.health);
   const handler = createHttpHandler(agent, { ...httpOptionsOf(services), userBuilder });
   const server = createServer((request, response) => {
