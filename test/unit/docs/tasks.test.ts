@@ -5,7 +5,7 @@ import { BUILT_IN_AGENT_TYPES } from '../../../src/a2a/sparc/agent-types';
 import { TaskOptionsDto } from '../../../src/a2a/sparc/task-options';
 import { workflowOptions } from '../../../src/a2a/sparc/workflow-options';
 import { FINDING_KINDS } from '../../../src/domain/judge/findings';
-import { VERDICTS } from '../../../src/domain/sparc/evidence';
+import { VERDICTS } from '../../../src/domain/judge/evidence';
 import * as options from '../../../src/domain/sparc/options';
 import { codeIn, namesUnder, rowsUnder } from './pages';
 
