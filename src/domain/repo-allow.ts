@@ -4,7 +4,7 @@ export interface RepoSource {
 }
 
 /** A git bundle or tar.gz that was sent with `sparc/repo/upload`: its pieces' hashes, in order. */
-export interface RepoUpload {
+export interface UploadedRepo {
   pieces: string[];
 }
 

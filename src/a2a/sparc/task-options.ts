@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { IsOptional } from 'class-validator';
 import type { Json } from '../../domain/json';
-import type { RepoSource, RepoUpload } from '../../domain/repo-allow';
+import type { RepoSource, UploadedRepo } from '../../domain/repo-allow';
 import { REPO_JOBS, type JobKind } from '../../domain/repo/job';
 import { LANGUAGES, type Language } from '../../domain/language';
 import {
@@ -84,7 +84,7 @@ class RepoDto implements RepoSource {
   @IsOptional() @IsId() ref?: string;
 }
 
-class UploadDto implements RepoUpload {
+class UploadDto implements UploadedRepo {
   @Rule(
     `a list of 1 to ${MOST_PIECES} results of sparc/repo/upload`,
     (value) =>
@@ -114,7 +114,7 @@ export class TaskOptionsDto {
   @IsOptional() @IsKeyword(ENGINES) engine?: Engine;
   @IsOptional() @IsFlag() newProject?: boolean;
   @IsOptional() @IsFlag() independent?: boolean;
-  @IsOptional() @IsJsonObject() repo?: RepoSource | RepoUpload;
+  @IsOptional() @IsJsonObject() repo?: RepoSource | UploadedRepo;
   @IsOptional() @IsInnerPath() directory?: string;
   @IsOptional() @IsText(LONGEST_COMMAND) testCommand?: string;
   @IsOptional() @IsInnerPath() testReport?: string;
@@ -134,7 +134,7 @@ export function readTaskOptions(value: Json | undefined, path: string, strict = 
     const form = 'pieces' in options.repo ? UploadDto : RepoDto;
     const at = pathTo(path, 'repo');
     options.repo = {
-      ...readParams<RepoSource | RepoUpload>(form, options.repo, at, { strict: true }),
+      ...readParams<RepoSource | UploadedRepo>(form, options.repo, at, { strict: true }),
     };
   }
   if (options.testCommand?.trim() === '') delete options.testCommand;

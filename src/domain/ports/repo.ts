@@ -1,4 +1,4 @@
-import type { RepoSource, RepoUpload } from '../repo-allow';
+import type { RepoSource, UploadedRepo } from '../repo-allow';
 
 export interface RepoFile {
   /** Relative, with forward slashes. */
@@ -59,7 +59,7 @@ export interface Snapshots {
   /** A git bundle or a tar.gz. */
   fromArchive(caller: string, archive: Uint8Array, signal?: AbortSignal): Promise<string>;
   /** What the option `repo` names. */
-  fromUrl(caller: string, source: RepoSource | RepoUpload, signal?: AbortSignal): Promise<string>;
+  fromUrl(caller: string, source: RepoSource | UploadedRepo, signal?: AbortSignal): Promise<string>;
   /** For a new project. */
   ofNothing(caller: string): Promise<string>;
   /** A new snapshot of the files as the change leaves them. */

@@ -1,5 +1,5 @@
 import type { PlanRequest } from '../ports/project-runner';
-import type { RepoSource, RepoUpload } from '../repo-allow';
+import type { RepoSource, UploadedRepo } from '../repo-allow';
 import type { JobKind } from '../repo/job';
 import type { Language } from '../language';
 import type { Phase } from './phases';
@@ -63,7 +63,7 @@ export interface SparcTaskOptions extends PlanRequest {
   newProject?: boolean;
   memory?: MemoryOptions;
   /** Absent: the repository among the message's files or in its context, if there is one. */
-  repo?: RepoSource | RepoUpload;
+  repo?: RepoSource | UploadedRepo;
   /** Absent: `keep`. */
   existingTests?: ExistingTests;
   /** The time for finding faults that no test notices. 0 is none. */

@@ -10,11 +10,11 @@ import {
 import type { Node } from '../../syntax/parse';
 
 /** Two expressions that must be equal. Either may be the fixed one. */
-export type Equality = [Node, Node];
+export type EqualityCheck = [Node, Node];
 
 /** One way into a branch: an `if`, a `case` or a table's row, with any `or` taken apart. */
 export interface Branch {
-  equalities: Equality[];
+  equalities: EqualityCheck[];
   /** What it does then. */
   answer: Node[];
 }
@@ -46,20 +46,20 @@ const HOLDS = /^(?:includes|has|contains)$/;
 const MOST_WAYS = 64;
 
 /** `(a, b) == (1, 2)` is two equalities. */
-function paired(one: Node, other: Node): Equality[] {
+function paired(one: Node, other: Node): EqualityCheck[] {
   const [left, right] = [partsOf(one), partsOf(other)];
   const areLists = LISTS.includes(one.type) && LISTS.includes(other.type);
   if (!areLists || left.length !== right.length) return [[one, other]];
-  return left.map((part, at): Equality => [part, right[at] ?? other]);
+  return left.map((part, at): EqualityCheck => [part, right[at] ?? other]);
 }
 
-function membership(item: Node, collection: Node): Equality[][] {
+function membership(item: Node, collection: Node): EqualityCheck[][] {
   const list = unwrapped(argumentsOf(collection)[0] ?? collection);
   return LISTS.includes(list.type) ? partsOf(list).map((part) => paired(item, part)) : [[]];
 }
 
 /** The ways in which a condition can come out as `wanted`, each as the equalities that it takes. */
-function waysTo(condition: Node, wanted: boolean, resolve: Resolve): Equality[][] {
+function waysTo(condition: Node, wanted: boolean, resolve: Resolve): EqualityCheck[][] {
   const node = resolve(unwrapped(condition));
   const parts = partsOf(node);
   const [left, right] = [parts[0], parts.at(-1)];

@@ -15,7 +15,7 @@ import {
   variablesIn,
 } from '../../syntax/nodes';
 import type { Node } from '../../syntax/parse';
-import { branchesIn, type Equality } from './branches';
+import { branchesIn, type EqualityCheck } from './branches';
 
 /** An input that a branch wants to have one exact value. */
 export interface Pin {
@@ -142,7 +142,7 @@ class FunctionReader {
     });
   }
 
-  private pinOf(equality: Equality): Pin | undefined {
+  private pinOf(equality: EqualityCheck): Pin | undefined {
     const sides = equality.map((side) => this.resolve(unwrapped(side)));
     const [input, fixed] = this.inputsOf(sides[0] as Node)[0] ? sides : sides.reverse();
     if (!input || !fixed || this.inputsOf(fixed).length > 0) return undefined;
