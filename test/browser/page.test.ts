@@ -39,7 +39,10 @@ const WRONG_TEST = shopTests(expecting('no items', 0, 1));
 const SCRIPT = {
   ...SHOP_SCRIPT,
   specification: calling(submit(SPECIFICATION)),
-  pseudocode: [calling(['ask', { question: `Which size? ${MARKUP}` }]), 'Round up.'],
+  pseudocode: [
+    calling(['ask', { question: `Which size? ${MARKUP}\n  a) 12 (2 candidates)` }]),
+    'Round up.',
+  ],
   red: calling(bash(`echo '${MARKUP}' | rev | rev`), WRITE_TEST, submit()),
   green: calling(
     FIX,
@@ -148,6 +151,7 @@ test('a task is started, approved, answered and guided, and hostile text stays t
   await press('Approve');
   await see(`Which size? ${MARKUP}`);
   const held = model.hold('architecture');
+  await page.getByRole('button', { name: '12', exact: true }).waitFor();
   await page.getByLabel('Your answer').fill('Twelve to a box.');
   await page.keyboard.press('Control+Enter');
   expect((await held.reached).prompt).toContain('Twelve to a box.');

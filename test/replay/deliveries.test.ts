@@ -9,7 +9,10 @@ const deliveries = releases().flatMap((release) =>
   ),
 );
 
-const VERDICTS: Record<string, string> = { disputed: 'passed-with-disputes' };
+const VERDICTS: Record<string, string> = {
+  disputed: 'passed-with-disputes',
+  witnessed: 'passed-with-disputes',
+};
 
 test.each(deliveries)(
   'a $name delivery of $release still verifies, and not once its code is altered',

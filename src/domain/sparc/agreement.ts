@@ -89,5 +89,8 @@ export function questionLines({ call, choices }: Disagreement): string[] {
     ...choices.map(
       ({ value, candidates }, at) => `${letterOf(at)}) ${value} (${source(candidates)})`,
     ),
-  ].map(spelledOut);
+  ];
 }
+
+export const questionInOneLine = (question: Disagreement): string =>
+  spelledOut(questionLines(question).join(' '));

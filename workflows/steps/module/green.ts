@@ -20,7 +20,8 @@ export async function green(job: Job, proof: ModuleProof): Promise<Trial> {
   let known: Candidate[] = chosen ? [{ candidate: ++proof.drawn, codeHash: chosen }] : [];
   for (;;) {
     const poll = new Poll(job, proof);
-    const found = (await recount(proof, poll, known)) ?? (await search(job, proof, poll, repairs));
+    const found =
+      (await recount(job, proof, poll, known)) ?? (await search(job, proof, poll, repairs));
     if (found) return accept(job, proof, repairs, found);
     if (!proof.question) throw await failure(proof);
     // A reply that gives no value is guidance, which only new candidates can follow.
@@ -34,6 +35,7 @@ const needsNoVote = (proof: ModuleProof, trial: Trial): boolean =>
 
 /** Holds the candidates from before the caller's answer to that answer. */
 async function recount(
+  job: Job,
   proof: ModuleProof,
   poll: Poll,
   known: Candidate[],
@@ -41,6 +43,7 @@ async function recount(
   proof.best = proof.question = undefined;
   for (const { candidate, codeHash } of known) {
     const trial = await proof.run('green', candidate, codeHash);
+    report(job, 'green', `TDD Green Phase: candidate ${candidate} again`, trial);
     proof.keepIfBest(trial);
     if (needsNoVote(proof, trial)) return trial;
     await poll.add(trial);

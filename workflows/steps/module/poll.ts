@@ -1,5 +1,5 @@
 import type { PollResult, Voter } from '../../../activities/judge/module/votes';
-import { questionLines } from '../../../src/domain/sparc/agreement';
+import { questionInOneLine } from '../../../src/domain/sparc/agreement';
 import { witnessFile } from '../../../src/domain/sparc/artifacts';
 import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
 import { quick } from '../../activities';
@@ -83,10 +83,8 @@ export class Poll {
       ? this.record(result, first)
       : this.setAside(result, first));
     if (winner && result.hasRivals && result.disagreement) {
-      const [question, ...choices] = questionLines(result.disagreement);
-      this.job.notices.add(
-        `Candidates disagreed, and the majority was taken. ${question} ${choices.join(' ')}`,
-      );
+      const question = questionInOneLine(result.disagreement);
+      this.job.notices.add(`Candidates disagreed, and the majority was taken. ${question}`);
     }
     if (winner) return winner;
     this.voters.splice(0, Infinity, ...this.voters.filter((it) => codeOf(it) !== codeOf(first)));

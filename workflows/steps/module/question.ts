@@ -1,5 +1,5 @@
 import type { Disagreement } from '../../../src/domain/judge/evidence';
-import { asExample, questionLines } from '../../../src/domain/sparc/agreement';
+import { asExample, questionInOneLine, questionLines } from '../../../src/domain/sparc/agreement';
 import { candidateFile, EVIDENCE_FILE } from '../../../src/domain/sparc/artifacts';
 import { shellWord } from '../../../src/domain/shell-word';
 import { quick } from '../../activities';
@@ -36,7 +36,7 @@ function unanswered(job: Job, proof: ModuleProof, { call, choices }: Disagreemen
   proof.question = { call, choices: delivered };
   const answer = shellWord(asExample(call, choices[0]?.value ?? ''));
   return new Error(
-    `the candidates disagree, and the request does not settle it. ${questionLines(proof.question).join(' ')}.` +
+    `the candidates disagree, and the request does not settle it. ${questionInOneLine(proof.question)}.` +
       ` Retry with the right value as guidance, as in: sparc retry ${job.task.taskId} --guidance ${answer}`,
   );
 }
