@@ -27,6 +27,8 @@ export class LogReader {
   private stale = false;
   private readonly window: SizedEvent[] = [];
   private windowSize = 0;
+  /** Followers that have asked in vain since the last news. */
+  private caughtUp = 0;
   private readonly pages = new Map<number, Promise<SizedEvent[]>>();
   private readonly listeners = new Set<() => void>();
 
@@ -66,7 +68,10 @@ export class LogReader {
   /** The events after `seq`: empty once there will be no more, undefined while there are none yet. */
   after(seq: number): SizedEvent[] | Promise<SizedEvent[]> | undefined {
     if (this.failure) throw this.failure;
-    if (this.head === undefined || seq >= this.head) return this.ended ? [] : undefined;
+    if (this.head === undefined || seq >= this.head) {
+      if (++this.caughtUp >= this.followers) this.forget();
+      return this.ended ? [] : undefined;
+    }
     const behind = this.head - seq;
     return behind <= this.window.length ? this.window.slice(-behind) : this.page(seq);
   }
@@ -133,7 +138,13 @@ export class LogReader {
     }
   }
 
+  /** Events that outstay their use reach V8's old space, where they pile up until a full collection. */
+  private forget(): void {
+    this.window.length = this.windowSize = 0;
+  }
+
   private wake(): void {
+    this.caughtUp = 0;
     for (const listener of this.listeners) listener();
   }
 }
