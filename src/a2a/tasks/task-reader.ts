@@ -15,8 +15,9 @@ function withLiveStatus(task: Task, live: LiveStatus | undefined): Task {
   if (live?.state !== task.status.state) return task;
   const labels = { ...task.labels, ...live.labels, pendingInput: live.pendingInput };
   const stored = task.status.message && textOf(task.status.message);
-  // The workflow does not know that its step is waiting for another worker's model.
-  if (task.status.message?.metadata?.waitsForModel) return { ...task, labels };
+  // The workflow does not know that its step is waiting for another worker's model, or for disk space.
+  const { waitsForModel, waitsForRoom } = task.status.message?.metadata ?? {};
+  if (waitsForModel || waitsForRoom) return { ...task, labels };
   if (live.state !== 'working' || !live.text || live.text === stored) return { ...task, labels };
   const message = {
     messageId: `${task.id}-live-${task.seq}`,
