@@ -1,24 +1,15 @@
 // These wrap a stream's results by hand: a generator costs each event of each stream several promises.
 import type { StreamedResult } from './call';
 
-type Results = AsyncIterable<StreamedResult>;
-type Step = IteratorResult<StreamedResult>;
+export type StreamedResults = AsyncIterable<StreamedResult>;
+export type StreamStep = IteratorResult<StreamedResult>;
 
-const DONE: Step = { done: true, value: undefined };
+export const DONE: StreamStep = { done: true, value: undefined };
 
-export function mapped<T>(items: AsyncIterable<T>, map: (item: T) => StreamedResult): Results {
-  const inner = items[Symbol.asyncIterator]();
-  const pass = (step: IteratorResult<T>): Step => (step.done ? DONE : { value: map(step.value) });
-  return iterableOf({
-    next: () => inner.next().then(pass),
-    return: () => inner.return?.().then(pass) ?? Promise.resolve(DONE),
-  });
-}
-
-export function startingWith(first: StreamedResult, rest?: Results): Results {
+export function startingWith(first: StreamedResult, rest?: StreamedResults): StreamedResults {
   const unsent = [first];
   const later = rest?.[Symbol.asyncIterator]();
-  return iterableOf({
+  return resultsOf({
     next() {
       const value = unsent.pop();
       return value ? Promise.resolve({ value }) : (later?.next() ?? Promise.resolve(DONE));
@@ -32,12 +23,12 @@ export function startingWith(first: StreamedResult, rest?: Results): Results {
 
 /** Calls `end` however the results end, and throws what `explain` makes of a fault. */
 export function guarded(
-  results: Results,
+  results: StreamedResults,
   end: () => void,
   explain: (error: unknown) => Error,
-): Results {
+): StreamedResults {
   const inner = results[Symbol.asyncIterator]();
-  const pass = (step: Step): Step => {
+  const pass = (step: StreamStep): StreamStep => {
     if (step.done) end();
     return step;
   };
@@ -45,12 +36,12 @@ export function guarded(
     end();
     throw explain(error);
   };
-  return iterableOf({
+  return resultsOf({
     next: () => inner.next().then(pass, fail),
     return: () => (inner.return?.() ?? Promise.resolve(DONE)).then(pass, fail),
   });
 }
 
-function iterableOf(iterator: AsyncIterator<StreamedResult>): Results {
+export function resultsOf(iterator: AsyncIterator<StreamedResult>): StreamedResults {
   return { [Symbol.asyncIterator]: () => iterator };
 }

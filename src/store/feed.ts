@@ -8,6 +8,7 @@ import { keyOf } from './keys';
 import { LogReader } from './log-reader';
 
 const IDS_PER_QUERY = 500;
+const DONE = { done: true, value: undefined } as const;
 
 export function createFeed(
   database: Database,
@@ -49,66 +50,112 @@ export function createFeed(
     return reader;
   }
 
-  async function* follow(
-    taskId: string,
-    seq: number,
-    signal: AbortSignal,
-  ): AsyncIterable<TaskEvent> {
-    if (signal.aborted) return;
-    if (closed) throw closed;
+  function follow(taskId: string, seq: number, signal: AbortSignal): AsyncIterator<TaskEvent> {
+    if (signal.aborted) return { next: () => Promise.resolve(DONE) };
+    const failure = closed;
+    if (failure) return { next: () => Promise.reject(failure) };
     const reader = readerOf(taskId);
     reader.followers += 1;
-    let left = false;
-    // Each is listened for once: adding a listener for each event would cost more than sending it.
-    let onNews: (() => void) | undefined;
-    let onLeave: (() => void) | undefined;
-    const stopListening = reader.onNews(() => onNews?.());
-    const news = (): Promise<void> => new Promise((resolve) => (onNews = onLeave = resolve));
-    const unlessLeft = (page: Promise<SizedEvent[]>): Promise<SizedEvent[]> =>
-      new Promise((resolve, reject) => {
-        onLeave = () => resolve([]);
-        page.then(resolve, reject);
-      });
-    // Also called on abort, since a stalled consumer never resumes this generator.
-    const leave = (): void => {
-      if (left) return;
-      left = true;
-      signal.removeEventListener('abort', leave);
-      stopListening();
-      onLeave?.();
+    return new Follower(reader, Math.max(seq, 0), signal, () => {
       if (--reader.followers > 0) return;
       reader.stop();
       if (readers.get(taskId) === reader) readers.delete(taskId);
-    };
-    signal.addEventListener('abort', leave);
-    try {
-      for (let cursor = Math.max(seq, 0); !left;) {
-        const found = reader.after(cursor);
-        if (!found) {
-          await news();
-          continue;
-        }
-        const events = Array.isArray(found) ? found : await unlessLeft(found);
-        if (events.length === 0) return;
-        for (const { event } of events) {
-          if (left) return;
-          cursor = event.seq;
-          yield event;
-        }
-      }
-    } finally {
-      leave();
-    }
+    });
   }
 
   poll();
   return {
-    follow,
+    follow: (...place) => ({ [Symbol.asyncIterator]: () => follow(...place) }),
     onChange: (listener) => database.hints.listen((taskId) => listener(taskId)),
     close() {
       closed ??= new UnavailableError('database', 'The store is closed. Try again.');
       clearTimeout(timer);
       for (const reader of readers.values()) reader.stop(closed);
     },
+  };
+}
+
+/**
+ * One consumer's place in a task's log. It is no generator: that would hold several promises for
+ * each waiting stream, and copying those is most of what a garbage collection then costs.
+ */
+class Follower implements AsyncIterator<TaskEvent> {
+  private page: SizedEvent[] = [];
+  private taken = 0;
+  private isPaging = false;
+  private hasLeft = false;
+  private asking?: { resolve(step: IteratorResult<TaskEvent>): void; reject(error: unknown): void };
+  private readonly stopListening: () => void;
+
+  constructor(
+    private readonly reader: LogReader,
+    private cursor: number,
+    private readonly signal: AbortSignal,
+    private readonly onLeave: () => void,
+  ) {
+    this.stopListening = reader.onNews(() => this.answer());
+    // A stalled consumer never asks again, so an abort must free it.
+    signal.addEventListener('abort', this.leave);
+  }
+
+  next(): Promise<IteratorResult<TaskEvent>> {
+    if (this.hasLeft) return Promise.resolve(DONE);
+    return new Promise((resolve, reject) => {
+      this.asking = { resolve, reject };
+      this.answer();
+    });
+  }
+
+  return(): Promise<IteratorResult<TaskEvent>> {
+    this.leave();
+    return Promise.resolve(DONE);
+  }
+
+  private answer(): void {
+    if (!this.asking || this.isPaging) return;
+    const entry = this.page[this.taken++];
+    if (!entry) return this.turnPage();
+    this.cursor = entry.event.seq;
+    this.asking.resolve({ value: entry.event });
+    this.asking = undefined;
+  }
+
+  private turnPage(): void {
+    this.page = [];
+    try {
+      const found = this.reader.after(this.cursor);
+      if (Array.isArray(found)) return this.take(found);
+      this.isPaging = found !== undefined;
+      found?.then(
+        (page) => this.take(page),
+        (error: unknown) => this.fail(error),
+      );
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private take(page: SizedEvent[]): void {
+    if (page.length === 0 || this.hasLeft) return this.leave();
+    this.page = page;
+    this.taken = 0;
+    this.isPaging = false;
+    this.answer();
+  }
+
+  private fail(error: unknown): void {
+    this.asking?.reject(error);
+    this.leave();
+  }
+
+  private readonly leave = (): void => {
+    if (this.hasLeft) return;
+    this.hasLeft = true;
+    this.page = [];
+    this.signal.removeEventListener('abort', this.leave);
+    this.stopListening();
+    this.asking?.resolve(DONE);
+    this.asking = undefined;
+    this.onLeave();
   };
 }

@@ -5,12 +5,10 @@ import type { Received } from '../message-intake';
 import { readParams } from '../params/read-params';
 import { readSendParams, type SendParams } from '../params/send';
 import { TaskIdDto, withAlias } from '../params/task';
-import { mapped, startingWith } from '../results';
+import { type StreamedResults, startingWith } from '../results';
 import type { AgentServices } from '../services';
 import type { Accepted } from '../tasks/task-control';
 import { STATUS_ONLY } from '../tasks/task-reader';
-
-type Results = AsyncIterable<StreamedResult>;
 
 /** How long an answer that does not block waits for the task to leave its question behind. */
 const UPTAKE_WAIT_MS = 2000;
@@ -51,21 +49,19 @@ function seqToResumeFrom(lastEventId: string, task: Task): number {
 }
 
 export function streamingMethods({ intake, reader, watcher }: AgentServices): Method[] {
-  function eventsAfter(seq: number, task: Task, { wire, signal }: Call): Results {
-    const updates = watcher.updates(task, seq, signal);
-    return mapped(updates, (event) => ({ id: event.seq, result: wire.update(event.update) }));
-  }
-
   function wholeTask(task: Task, { wire }: Call, historyLength?: number): StreamedResult {
     const shown = reader.show(task, { historyLength });
     return { id: task.seq, result: wire.update({ kind: 'task', task: shown }) };
   }
 
-  function subscription(task: Task, call: Call, historyLength?: number): Results {
-    return startingWith(wholeTask(task, call, historyLength), eventsAfter(task.seq, task, call));
+  function subscription(task: Task, call: Call, historyLength?: number): StreamedResults {
+    return startingWith(
+      wholeTask(task, call, historyLength),
+      watcher.updates(task, task.seq, call),
+    );
   }
 
-  function replyTo(received: Received, call: Call, historyLength?: number): Results {
+  function replyTo(received: Received, call: Call, historyLength?: number): StreamedResults {
     if ('reply' in received) {
       const result = call.wire.update({ kind: 'message', message: received.reply });
       return startingWith({ id: 0, result });
@@ -91,7 +87,7 @@ export function streamingMethods({ intake, reader, watcher }: AgentServices): Me
         const { id } = readParams(TaskIdDto, withAlias(params, 'id', 'taskId'));
         if (call.lastEventId) {
           const task = await reader.get(call.caller, id, STATUS_ONLY);
-          return eventsAfter(seqToResumeFrom(call.lastEventId, task), task, call);
+          return watcher.updates(task, seqToResumeFrom(call.lastEventId, task), call);
         }
         const task = await reader.get(call.caller, id);
         if (hasEnded(task.status.state)) {

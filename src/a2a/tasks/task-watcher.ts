@@ -8,13 +8,9 @@ import {
   type TaskRecord,
   type TaskState,
 } from '../../domain/task';
+import type { Call } from '../call';
 import { unavailable, type ProtocolError } from '../errors';
-import type { Update } from '../wire/wire';
-
-export interface NumberedUpdate {
-  seq: number;
-  update: Update;
-}
+import { DONE, type StreamedResults, resultsOf, type StreamStep } from '../results';
 
 type StatusTest = (state: TaskState, labels?: TaskLabels) => boolean;
 
@@ -41,16 +37,30 @@ function endsStream(event: TaskEvent, known: TaskRecord): boolean {
 export class TaskWatcher {
   constructor(private readonly feed: TaskFeed) {}
 
-  /** The updates after `seq`, until the task ends or asks for input. */
-  async *updates(task: Task, seq: number, signal: AbortSignal): AsyncIterable<NumberedUpdate> {
-    if (hasEnded(task.status.state) && seq >= task.seq) return;
-    for await (const event of this.feed.follow(task.id, seq, signal)) {
-      if (event.kind === 'message') continue;
-      const final = endsStream(event, task);
-      yield { seq: event.seq, update: event.kind === 'status' ? { ...event, final } : event };
-      if (final) return;
+  /** The updates after `seq` in their wire form, until the task ends or asks for input. */
+  updates(task: Task, seq: number, { wire, signal }: Call): StreamedResults {
+    if (hasEnded(task.status.state) && seq >= task.seq) {
+      return resultsOf({ next: () => Promise.resolve(DONE) });
     }
-    throw interrupted(task);
+    const events = this.feed.follow(task.id, seq, signal)[Symbol.asyncIterator]();
+    let isOver = false;
+    const stop = async (): Promise<StreamStep> => {
+      isOver = true;
+      await events.return?.();
+      return DONE;
+    };
+    const show = (step: IteratorResult<TaskEvent>): StreamStep | Promise<StreamStep> => {
+      if (isOver) return DONE;
+      if (step.done) throw interrupted(task);
+      const event = step.value;
+      if (event.kind === 'message') return next();
+      const final = endsStream(event, task);
+      const result = wire.update(event.kind === 'status' ? { ...event, final } : event);
+      if (final) void stop();
+      return { value: { id: event.seq, result } };
+    };
+    const next = (): Promise<StreamStep> => events.next().then(show);
+    return resultsOf({ next, return: stop });
   }
 
   /** Waits until the task next ends or asks for input. */
