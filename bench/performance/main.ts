@@ -72,7 +72,7 @@ async function main(): Promise<void> {
 
   const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
   print(
-    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}, ${values.postgres ? 'PostgreSQL with fsync off' : 'SQLite'}`,
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, Node ${process.version}, ${values.postgres ? 'PostgreSQL' : 'SQLite'}`,
   );
   const peer = values.peer && resolve(values.peer);
   const rig = new Rig({ profiles, memoryTasks, postgres: values.postgres, peer });

@@ -116,7 +116,7 @@ export class Rig {
   }
 
   private async newDatabase(): Promise<string> {
-    this.postgres ??= startPostgres().then((postgres) => {
+    this.postgres ??= startPostgres({ fsync: true }).then((postgres) => {
       this.runClosers.unshift(() => postgres.stop());
       return postgres;
     });

@@ -4,7 +4,7 @@ import type { Transaction } from './database';
 type Work<T> = (transaction: Transaction) => Promise<T>;
 
 /** Runs `work` in a transaction of its own, which must begin by the deadline. */
-export type Commit = <T>(work: Work<T>, deadline: number) => Promise<T>;
+type Commit = <T>(work: Work<T>, deadline: number) => Promise<T>;
 
 interface Waiting {
   work: Work<unknown>;
