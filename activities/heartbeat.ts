@@ -2,7 +2,7 @@ import { Context } from '@temporalio/activity';
 
 /** Temporal Cloud bills each heartbeat, and not a look at the workflow. */
 const LONGEST_BEAT_MS = 4500;
-const LOOK_INTERVAL_MS = 400;
+const LOOK_INTERVAL_MS = 500;
 /** How late a beat may be before Temporal takes the worker for dead. */
 const SLACK_MS = 3500;
 /** Under a timeout too short for that, two beats fit, with time to spare. */

@@ -101,8 +101,12 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
         const files = await TaskFiles.open(store);
         const paid = { files, key: replyKeyOf(request), signal };
         const { exchange, ...draft } = await payOnce(store, paid, () => stream(paid, request));
-        if (exchange) await recordExchange(files, paid.key, exchange);
-        return { ...draft, content: { hash: await files.put(draft.content) } };
+        // Side by side, so that they can share a commit.
+        const [hash] = await Promise.all([
+          files.put(draft.content),
+          exchange && recordExchange(files, paid.key, exchange),
+        ]);
+        return { ...draft, content: { hash } };
       }),
   };
 }

@@ -49,7 +49,7 @@ test.each([
       await pass(60);
       expect(beats).toBe(aMinute);
       pending.state = 3;
-      await pass(0.5);
+      await pass(0.6);
       expect(beats).toBe(aMinute + 1);
     }),
   );

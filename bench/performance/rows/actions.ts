@@ -11,9 +11,9 @@ import { completeCodingTask } from './task';
 const STEP = 'pseudocode';
 const SLOW_CALL_MS = 60_000;
 /** What this row counts for that call on release 0.1.0, which sent four heartbeats a second. */
-const ACTIONS_OF_0_1_0 = 250;
+const ACTIONS_OF_0_1_0 = 248;
 /** When to cancel, in the model call. These fall at different times between two looks for a cancel. */
-const CANCELS_AFTER_MS = [50, 450, 600, 750];
+const CANCELS_AFTER_MS = [50, 300, 550, 800];
 const MOST_CANCEL_MS = 1000;
 /** Temporal hands its counts to the metrics page once a second. */
 const METRICS_LAG_MS = 2000;
