@@ -1,6 +1,6 @@
 import type { ScriptedCall } from '../support/scripted-model';
 
-// A project in shell, since its tests take a hundredth of the processor time of Node's.
+// A project in shell, since its tests take far less processor time than Node's.
 export const PROJECT = {
   'src/ship.sh': 'boxes() { echo $(($1 / 12 + 1)); }\n',
   'test/one.sh': '[ "$(boxes 1)" = 1 ]\n',
