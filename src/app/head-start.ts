@@ -36,7 +36,7 @@ export function takeHeadStart(config: Config, options: HeadStartOptions): Promis
     const start = { closers, logger, onProgress, signal, onSpawn };
     const temporalServer = obtainTemporalServer(config, start);
     // A server that is still starting has to end before the data folder is let go.
-    closers.add(temporalServer, (starting) => {
+    void closers.add(temporalServer, (starting) => {
       closing.abort();
       return starting.catch(() => undefined);
     });

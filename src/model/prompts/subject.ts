@@ -1,5 +1,4 @@
 import type { Assignment, Brief, CallCheck } from '../../domain/ports/author';
-import type { Language } from '../../domain/language';
 import { declaredInterface, exampleCallees, findExamples, importedNames } from '../reading';
 import { fence } from './background';
 
