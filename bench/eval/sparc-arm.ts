@@ -92,7 +92,12 @@ export async function afterOneAnswer(
 ): Promise<Attempt> {
   if (!first.question || !task.solution) return first;
   const { taskId, call } = first.question;
-  const reference = { language: task.language, code: task.solution, calls: [call] };
+  const reference = {
+    language: task.language,
+    code: task.solution,
+    calls: [call],
+    request: task.request,
+  };
   const value = (await observe({ sandbox, reader }, reference))[call];
   if (value === undefined) return first;
   const [client, start] = [clientOf(url), performance.now()];

@@ -43,7 +43,7 @@ class Unequal(AssertionError):
 
 
 def _canonical(value: object) -> str:
-    if type(value) is dict:
+    if isinstance(value, dict):
         pairs = sorted(f"{_canonical(key)}: {_canonical(item)}" for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"
     if type(value) is set and value:

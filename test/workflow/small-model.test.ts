@@ -87,7 +87,7 @@ it.concurrent('the first candidate that meets the example loses to a majority', 
   const { task } = await run({ green: [CAPPED, SUM, PRODUCT, 'return n'] });
   expect(outcomeOf(task)).toBe('completed, passed');
   expect(finalCode(task)).toContain(SUM);
-  expect(messageOf(task)).toMatch(/majority was taken.*a\) 74 \(2 candidates\) b\) 50/);
+  expect(messageOf(task)).toMatch(/majority was taken.* 74 \(2 candidates\) or 50/);
 });
 
 it.concurrent(
@@ -103,7 +103,7 @@ it.concurrent(
   'a split fails with the smallest telling input, and its retry needs no new draw',
   async () => {
     const { task, draws } = await run({ green: [CAPPED, SUM] }, { candidates: 2 });
-    expectFailed(task, /What should double\(37\) return\? a\) 50 \(1 candidate\) b\) 74/);
+    expectFailed(task, /What should double\(37\) return: 50 \(1 candidate\) or 74/);
     expect(messageOf(task)).toContain(
       `sparc retry ${task.id} --guidance 'double(37) should be 50'`,
     );
@@ -121,7 +121,7 @@ it.concurrent(
 );
 
 it.concurrent.each([
-  ['a letter', ' B) ', SUM],
+  ['a letter', ' B) 74 ', SUM],
   ['a value that no candidate gives', '75', 'return n + n + (n > 30 ? 1 : 0)'],
 ])(
   'a caller who can be asked answers with %s, which becomes an example',
@@ -139,6 +139,18 @@ it.concurrent.each([
   },
 );
 
+it.concurrent(
+  'None is an answer where the request speaks of it, and outvotes a value',
+  async () => {
+    const green = [SUM, 'return None if n > 30 else n + n'];
+    const request = `${WITH_EXAMPLE} Above 30 it gives None.`;
+    const { task } = await run({ green }, { language: 'python', candidates: 3 }, request);
+    expect(outcomeOf(task)).toBe('completed, passed');
+    expect(finalCode(task)).toContain(green[1]);
+    expect(artifactText(task, 'tests.py')).not.toContain('None');
+  },
+);
+
 it.concurrent('without an example, agreement completes and says what it is worth', async () => {
   const { task } = await run({ green: [SUM, PRODUCT] }, {}, NO_EXAMPLE);
   expect(outcomeOf(task)).toBe('completed, passed');
@@ -151,7 +163,7 @@ it.concurrent.each([
   ['programs that answer at random', ['return Math.random()']],
 ])('without an example, %s is no agreement', async (_, green) => {
   const { task } = await run({ green }, { candidates: 2 }, NO_EXAMPLE);
-  expectFailed(task, /no two candidates return the same values/);
+  expectFailed(task, /no two candidates return the same plain values/);
   expect(artifactNames(task)).not.toContain('tests.ts');
 });
 

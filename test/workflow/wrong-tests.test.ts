@@ -71,8 +71,10 @@ describe('a generated test with a wrong value', () => {
     expect(await objectionsTo(task)).toEqual([]);
   });
 
-  it.concurrent('stands when another candidate passes it', async () => {
-    expectPassed(await refine({ red, green: [RIGHT, BENT] }, sending), BENT);
+  it.concurrent('stands when another candidate passes it, though not in silence', async () => {
+    const task = await refine({ red, green: [RIGHT, BENT] }, sending);
+    expectPassed(task, BENT);
+    expect(messageOf(task)).toMatch(/a candidate contradicts.* 74 \(1 candidate\) or 75/);
   });
 
   it.concurrent('is put to the caller when the candidates split', async () => {
@@ -81,8 +83,11 @@ describe('a generated test with a wrong value', () => {
     expect(messageOf(task)).toMatch(
       /double\(37\) return\?\s+a\) 50 .*\s+b\) 74 .*\s+c\) 75 \(a generated test/,
     );
+    await server.reply(task, 'x');
+    const again = await settledAgain(server, task);
+    expect(messageOf(again)).toBe(messageOf(task));
     await server.reply(task, '74');
-    const done = await settledAgain(server, task);
+    const done = await settledAgain(server, again);
     expectPassed(done, RIGHT, 'passed-with-disputes');
     expect(artifactText(done, 'examples.ts')).toContain('double(37), 74');
     expect(await objectionsTo(done)).toEqual([]);
@@ -95,7 +100,7 @@ describe('a generated test with a wrong value', () => {
         { red, repair: codeOf('return n === 37 ? 75 : n + n;') },
         { options },
       );
-      expectFailed(task, /double\(37\) return\? a\) 74 \(2 candidates\) b\) 75/);
+      expectFailed(task, /double\(37\) return: 74 \(2 candidates\) or 75/);
       expect(stepsOf(task)).not.toContain('repair');
       expect((await server.statusesOf(task)).join()).toContain('a fixed answer where n is 37');
     },

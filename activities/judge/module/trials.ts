@@ -35,7 +35,7 @@ export interface TrialRequest {
   /** Generated tests that are set aside. */
   disputed: string[];
   /** The calls on which candidates are compared, until one has been chosen. */
-  inputsHash?: string;
+  inputs?: { hash: string; request: TextRef };
 }
 
 export interface RepairReview {
@@ -99,14 +99,15 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
 
   /** Only for a program against which nothing speaks but a model's guess at a value. */
   async function ballotOf(
-    { language, code, calls }: { language: Language; code: string; calls?: string[] },
+    { language, code }: { language: Language; code: string },
+    inputs: { calls: string[]; request: string } | undefined,
     runs: SuiteRun[],
     disputed: string[],
     signal: AbortSignal,
   ): Promise<Ballot | undefined> {
     const [failed, other] = runs.filter(({ judged }) => !judged.green);
-    if (calls && !failed) {
-      const behaviour = await observe({ sandbox, reader }, { language, code, calls }, signal);
+    if (inputs && !failed) {
+      const behaviour = await observe({ sandbox, reader }, { language, code, ...inputs }, signal);
       return runs.length > 0 || Object.keys(behaviour).length > 0
         ? { behaviour, objections: [] }
         : undefined;
@@ -131,7 +132,7 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
       return input?.slice(0, 200);
     },
 
-    runTests: ({ language, step, candidate, codeHash, suites, disputed, inputsHash }) =>
+    runTests: ({ language, step, candidate, codeHash, suites, disputed, inputs }) =>
       whileHeartbeating(async (signal) => {
         const files = await TaskFiles.open(store);
         const code = await files.read(codeHash);
@@ -156,8 +157,11 @@ export function createTrialActivities(deps: SparcDependencies): TrialActivities 
           Promise.all(suites.map(runSuite)),
         ]);
         const runs = await unlessCheating(fileOf(language), code, ran);
-        const calls = inputsHash ? (await files.read(inputsHash)).split('\n') : undefined;
-        const ballot = await ballotOf({ language, code, calls }, runs, disputed, signal);
+        const compared = inputs && {
+          calls: (await files.read(inputs.hash)).split('\n'),
+          request: await files.resolve<string>(inputs.request),
+        };
+        const ballot = await ballotOf({ language, code }, compared, runs, disputed, signal);
         const failures = runs
           .filter(({ judged }) => !judged.green)
           .flatMap((each) => failuresOf(each, reader.outlineTests(language, each.tests)));

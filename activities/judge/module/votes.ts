@@ -25,7 +25,8 @@ export interface PollResult {
   leaders: number[];
   /** How many more they are than all their rivals together. */
   lead: number;
-  hasRivals: boolean;
+  /** Where a rival differs from the leaders, even in a value that no example could state. */
+  dissent?: Disagreement;
   /** A test file that records what the leaders return for the inputs. */
   testsHash?: string;
   /** The generated tests that the leaders contradict. */
@@ -40,8 +41,8 @@ export interface VoteActivities {
   countVotes(language: Language, voters: Voter[]): Quick<PollResult>;
   /** A reply that is a choice's letter, or a value, as an example. */
   readAnswer(language: Language, asked: Disagreement, replyHash: string): Quick<string | undefined>;
-  /** The program of a failed attempt that gave the value which the caller has chosen since. */
-  findChosenProgram(brief: Request, evidenceHash: string): Quick<string | undefined>;
+  /** The programs of a failed attempt that gave the value which the caller has chosen since. */
+  findChosenPrograms(brief: Request, evidenceHash: string): Quick<string[]>;
 }
 
 export function createVoteActivities({ store, author }: SparcDependencies): VoteActivities {
@@ -56,6 +57,9 @@ export function createVoteActivities({ store, author }: SparcDependencies): Vote
       const { objections = [] } = votes.find((vote) => vote === count.leaders[0]) ?? {};
       const isLiteral = (value: string): boolean => reader.asLiteral(language, value) !== undefined;
 
+      const counted = [...count.leaders, ...count.rivals];
+      const [telling] = tellingCalls(count);
+
       // Only a call with literal arguments and a literal value can become an example.
       const guesses = votes.flatMap((vote) => vote.objections.flatMap(({ check }) => check ?? []));
       const isAskable = (call: string): boolean =>
@@ -63,10 +67,10 @@ export function createVoteActivities({ store, author }: SparcDependencies): Vote
       const disagreement = [...tellingCalls(count), ...guesses.map(({ call }) => call)]
         .filter(isAskable)
         .map((call): Disagreement => {
-          const choices = choicesFor(call, [...count.leaders, ...count.rivals]);
+          const choices = choicesFor(call, counted);
           const value = guesses.find((guess) => guess.call === call)?.expected;
           if (value && !choices.some((choice) => isSameValue(choice.value, value))) {
-            choices.push({ value, candidates: [] });
+            choices.push({ value, candidates: [], programs: [] });
           }
           return { call, choices: choices.filter((choice) => isLiteral(choice.value)) };
         })
@@ -82,7 +86,10 @@ export function createVoteActivities({ store, author }: SparcDependencies): Vote
       return {
         leaders: count.leaders.map(({ candidate }) => candidate),
         lead: count.lead,
-        hasRivals: count.rivals.length > 0,
+        dissent:
+          telling === undefined
+            ? undefined
+            : { call: telling, choices: choicesFor(telling, counted) },
         testsHash: isRecorded
           ? await files.put(reader.examplesAsTests(language, agreed))
           : undefined,
@@ -97,7 +104,7 @@ export function createVoteActivities({ store, author }: SparcDependencies): Vote
     async readAnswer(language, { call, choices }, replyHash) {
       const files = await TaskFiles.open(store);
       const reply = (await files.resolve<string>({ hash: replyHash })).trim();
-      const letter = reply.toLowerCase().replace(/^\(|[.)]$/g, '');
+      const letter = /^\(?([a-z])(?:[.)]?$|\) )/i.exec(reply)?.[1]?.toLowerCase();
       const chosen =
         choices.find((_, at) => letterOf(at) === letter) ??
         choices.find(({ value }) => value === JSON.stringify(reply));
@@ -105,14 +112,16 @@ export function createVoteActivities({ store, author }: SparcDependencies): Vote
       return value && asExample(call, value);
     },
 
-    async findChosenProgram(brief, evidenceHash) {
+    async findChosenPrograms(brief, evidenceHash) {
       const files = await TaskFiles.open(store);
       const { question } = await files.readJson<Partial<Evidence>>(evidenceHash);
-      if (!question) return undefined;
+      if (!question) return [];
       const examples = reader.examples(await files.resolve<Brief>(brief));
       const answer = examples.find(({ call }) => call === question.call);
-      return question.choices.find(({ value }) => answer && isSameValue(value, answer.expected))
-        ?.sha256;
+      const chosen = question.choices.find(
+        ({ value }) => answer && isSameValue(value, answer.expected),
+      );
+      return chosen?.programs ?? [];
     },
   };
 }

@@ -55,7 +55,10 @@ export async function verifyDelivery(folder: string, runner: TestRunner): Promis
           tests: text,
           code: code?.text,
           others,
-          stronger: replays.map(({ proven }) => proven),
+          // Earlier tasks' tests may have been trimmed to the delivered code.
+          stronger: replays
+            .filter(({ found }) => found.suite !== 'earlier-tests')
+            .map(({ proven }) => proven),
           witnesses: witnesses.flatMap((witness) => witness.text ?? []),
         }),
       );

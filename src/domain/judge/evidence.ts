@@ -68,7 +68,14 @@ export interface Dispute {
 export interface Disagreement {
   call: string;
   /** The most common first. One with no candidates is a generated test's value. */
-  choices: { value: string; candidates: number[]; file?: string; sha256?: string }[];
+  choices: {
+    value: string;
+    candidates: number[];
+    /** The SHA-256 of each of those candidates. */
+    programs: string[];
+    /** The artifact that holds the first. */
+    file?: string;
+  }[];
 }
 
 export interface Strength {

@@ -1,6 +1,6 @@
 import type { Disagreement } from '../judge/evidence';
 import type { CallCheck } from '../ports/author';
-import type { Behaviour } from './behaviour';
+import { isNothing, type Behaviour } from './behaviour';
 
 // Models are poor at outputs, so no value that one states outranks what its programs agree on.
 
@@ -37,18 +37,28 @@ export function countVotes(votes: Vote[]): VoteCount {
   const most = Math.max(...votes.map(answers));
   // A program that abstains on most calls would agree with any other.
   const counted = votes.filter((vote) => 2 * answers(vote) >= most);
-  const groups = counted
-    .toSorted((a, b) => answers(b) - answers(a))
-    .map((vote) => [vote, ...counted.filter((it) => it !== vote && !conflictsOf(vote, it)[0])]);
-  const [leaders = []] = groups.sort((a, b) => b.length - a.length);
-  const rivals = counted.filter((vote) => !leaders.includes(vote));
-  return { leaders, rivals, lead: leaders.length - rivals.length };
+  const ranked = counted.toSorted((a, b) => answers(b) - answers(a));
+  const agree = (a: Vote, b: Vote): boolean => conflictsOf(a, b).length === 0;
+  const groups = ranked.map((seed) =>
+    ranked.reduce(
+      (group, vote) =>
+        agree(vote, seed) && group.every((it) => agree(it, vote)) ? [...group, vote] : group,
+      [] as Vote[],
+    ),
+  );
+  const [largest = []] = groups.sort((a, b) => b.length - a.length);
+  const rivals = counted.filter((vote) => !largest.includes(vote));
+  // One that abstains just where the two sides differ supports neither.
+  const takesSides = largest.filter((vote) => !rivals.some((rival) => agree(vote, rival)));
+  const leaders = takesSides.length > 0 ? takesSides : largest;
+  return { leaders, rivals, lead: takesSides.length - rivals.length };
 }
 
 /** The values of the first leader that a second one, where there is one, returns too. */
 export function agreedValues({ leaders: [first, ...others] }: VoteCount): CallCheck[] {
   return Object.entries(first?.behaviour ?? {})
     .filter(([call]) => others.length === 0 || others.some(({ behaviour }) => call in behaviour))
+    .filter(([, value]) => !isNothing(value))
     .map(([call, expected]) => ({ call, expected }));
 }
 
@@ -64,8 +74,10 @@ export function choicesFor(call: string, votes: Vote[]): Disagreement['choices']
     const value = behaviour[call];
     if (value === undefined) continue;
     const same = choices.find((choice) => isSameValue(choice.value, value));
-    if (same) same.candidates.push(candidate);
-    else choices.push({ value, candidates: [candidate], sha256: codeHash });
+    const choice = same ?? { value, candidates: [], programs: [] };
+    if (!same) choices.push(choice);
+    choice.candidates.push(candidate);
+    choice.programs.push(codeHash);
   }
   return choices.sort((a, b) => b.candidates.length - a.candidates.length);
 }
@@ -80,17 +92,19 @@ export const asExample = (call: string, value: string): string =>
 
 export const letterOf = (choice: number): string => (choice + 10).toString(36);
 
-/** The question, and then one line for each choice. */
-export function questionLines({ call, choices }: Disagreement): string[] {
-  const source = ({ length }: number[]): string =>
-    length === 0 ? 'a generated test' : `${length} candidate${length > 1 ? 's' : ''}`;
-  return [
-    `What should ${call} return?`,
-    ...choices.map(
-      ({ value, candidates }, at) => `${letterOf(at)}) ${value} (${source(candidates)})`,
-    ),
-  ];
+function describeChoice({
+  value,
+  candidates: { length },
+}: Disagreement['choices'][number]): string {
+  return `${value} (${length === 0 ? 'a generated test' : `${length} candidate${length > 1 ? 's' : ''}`})`;
 }
 
-export const questionInOneLine = (question: Disagreement): string =>
-  spelledOut(questionLines(question).join(' '));
+/** For a caller who can reply with a letter. */
+export function questionWithLetters({ call, choices }: Disagreement): string {
+  const lines = choices.map((choice, at) => `\n  ${letterOf(at)}) ${describeChoice(choice)}`);
+  return `What should ${call} return?${lines.join('')}`;
+}
+
+export function questionInOneLine({ call, choices }: Disagreement): string {
+  return spelledOut(`What should ${call} return: ${choices.map(describeChoice).join(' or ')}?`);
+}

@@ -1,9 +1,8 @@
 import type { CallCheck, SourceReader, TestOutline } from '../ports/author';
-import type { Sandbox, TestCase, TestRun } from '../ports/sandbox';
+import type { Program, Sandbox, TestCase, TestRun } from '../ports/sandbox';
 import { readSuiteRun, type RedProof } from './gates';
-import type { Language } from '../language';
 
-/** What a program returns, by call. A call on which it throws, hangs or wavers has no entry. */
+/** What a program returns, by call. It abstains on a call that has no entry. */
 export type Behaviour = Record<string, string>;
 
 /** A generated test that expects another value than a program returns. */
@@ -29,17 +28,25 @@ interface Tools {
 
 /** No program returns this, so each test fails, and its failure shows what was returned. */
 const NO_VALUE = '"no such value"';
-/** A stub returns these too, so no test of them would be red. */
-const NOTHING = /^(?:undefined|None|NaN)$/;
+const AN_ERROR = 'an error';
+const ASKS_FOR_NO_VALUE =
+  /\b(?:none|null|undefined|nan|nothing|throws?|raises?|rejects?|invalid)\b|error|exception/i;
 /** Each costs the sandbox's whole time limit. */
 const MOST_HANGS = 2;
 
-/** Runs a program on the calls twice, in opposite orders, so that chance and state show. */
+/** A stub returns such a value too, so no test of it would be red. */
+export const isNothing = (value: string): boolean => /^(?:undefined|None|NaN)$/.test(value);
+
+/**
+ * Runs a program on the calls twice, in opposite orders, so that chance and state show. An error or
+ * no value is an answer only if the request speaks of one: else the call or the program is at fault.
+ */
 export async function observe(
   { sandbox, reader }: Tools,
-  { language, code, calls }: { language: Language; code: string; calls: string[] },
+  { language, code, calls, request }: Omit<Program, 'tests'> & { calls: string[]; request: string },
   signal?: AbortSignal,
 ): Promise<Behaviour> {
+  const mayBeNoValue = ASKS_FOR_NO_VALUE.test(request);
   const results = new Map<string, Set<TestCase['actual']>>();
   let left = [...calls, ...calls.toReversed()];
   for (let hangs = 0; left.length > 0 && hangs < MOST_HANGS; hangs++) {
@@ -53,13 +60,14 @@ export async function observe(
     }
     left = left.slice(ran.length).filter((call) => !results.get(call)?.has(undefined));
   }
-  return Object.fromEntries(
-    [...results].flatMap(([call, [printed, ...others]]) =>
-      printed === undefined || NOTHING.test(printed) || others.length > 0
-        ? []
-        : [[call, reader.asLiteral(language, printed) ?? printed]],
-    ),
-  );
+  const behaviour: Behaviour = {};
+  for (const [call, [printed, ...others]] of results) {
+    const isNoValue = printed === undefined || isNothing(printed);
+    if (others.length > 0 || (isNoValue && !mayBeNoValue)) continue;
+    behaviour[call] =
+      printed === undefined ? AN_ERROR : (reader.asLiteral(language, printed) ?? printed);
+  }
+  return behaviour;
 }
 
 /** Undefined if anything else is wrong: only a value is a matter of opinion, a crash is not. */

@@ -46,6 +46,7 @@ function neighboursOf(language: Language, literal: string): string[] {
   if (keyword)
     return neighboursOf(language, literal.slice(keyword.length)).map((it) => keyword + it);
   if (/^\d{1,9}$/.test(literal)) return [Number(literal) + 1, Number(literal) * 2 + 3].map(String);
+  if (/^-?\d{1,9}(?:\.\d{1,6})?$/.test(literal)) return [String(Number(literal) * 2)];
   if (literal.startsWith('"')) {
     const text = JSON.parse(literal) as string;
     const words = text.split(' ');
@@ -80,8 +81,13 @@ export function inputsFrom(
   const given = examples.map(({ call }) => call).filter((call) => call.startsWith(`${name}(`));
   const models = given.length > 0 ? given : proposed.slice(0, 1);
   const known = new Set(models.flatMap((call) => typesOfCall(language, valuesOf(call))));
+  // An empty list shows nothing of its items.
+  const isOpen = (type: string): boolean => {
+    const items = /^.* item /.exec(type)?.[0];
+    return items !== undefined && ![...known].some((it) => it.startsWith(items));
+  };
   const fitting = proposed.filter((call) =>
-    typesOfCall(language, valuesOf(call)).every((type) => known.has(type)),
+    typesOfCall(language, valuesOf(call)).every((type) => known.has(type) || isOpen(type)),
   );
   const varied = [...given, ...fitting]
     .map(valuesOf)

@@ -29,6 +29,12 @@ it('gives no vote to a program that has a value for hardly any call', () => {
   expect(countVotes(votesOf({}, { 'f(1)': '1' }, { 'f(1)': '2' })).lead).toBe(0);
 });
 
+it('lets no program that abstains on the telling call join two rivals, or pick a side', () => {
+  const same = { 'f(1)': '1', 'f(2)': '2' };
+  const count = countVotes(votesOf(same, { ...same, 'f(0)': '0' }, { ...same, 'f(0)': '1' }));
+  expect(count).toMatchObject({ lead: 0, leaders: [{ candidate: 2 }], rivals: [{ candidate: 3 }] });
+});
+
 it('asks about the smallest call that tells two groups apart', () => {
   const count = countVotes(
     votesOf(
@@ -62,6 +68,16 @@ describe("a model's inputs", () => {
     );
     expect(calls[0]).toBe('f([])');
     expect(calls.join()).not.toMatch(/null|"a"|0\.5|\], 2|7|f\(\[1, 2\]\)/);
+  });
+
+  it('are not lost to a first call with an empty list', () => {
+    expect(inputsFrom('python', 'f', ['f([])', 'f([1, 2])', 'f(None)'], [])).toEqual([
+      'f([])',
+      'f([1, 2])',
+      'f([2])',
+      'f([2, 1])',
+      'f([1])',
+    ]);
   });
 
   it('are varied by type, one argument at a time', () => {

@@ -1,10 +1,11 @@
 import type { StoredDraft } from '../../../activities/model/drafting';
+import { questionInOneLine } from '../../../src/domain/sparc/agreement';
 import { DEFAULT_CANDIDATES, LOCAL_MODEL_CANDIDATES } from '../../../src/domain/sparc/options';
 import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
 import type { Job } from '../../sparc/job';
 import { Poll } from './poll';
 import { report, type ModuleProof } from './proof';
-import { askCaller, chosenProgram } from './question';
+import { askCaller, chosenPrograms } from './question';
 import { Repairs } from './repairs';
 
 const MOST_DRAWN_AHEAD = 3;
@@ -16,16 +17,22 @@ type Candidate = Pick<Trial, 'candidate' | 'codeHash'>;
 /** Finds code that passes the frozen tests, or that candidates agree on. If they split, it asks. */
 export async function green(job: Job, proof: ModuleProof): Promise<Trial> {
   const repairs = new Repairs(job, proof);
-  const chosen = await chosenProgram(job);
-  let known: Candidate[] = chosen ? [{ candidate: ++proof.drawn, codeHash: chosen }] : [];
+  const chosen = await chosenPrograms(job);
+  let known: Candidate[] = chosen.map((codeHash) => ({ candidate: ++proof.drawn, codeHash }));
   for (;;) {
     const poll = new Poll(job, proof);
     const found =
       (await recount(job, proof, poll, known)) ?? (await search(job, proof, poll, repairs));
+    if (found && poll.question && !proof.inputsHash && !proof.overrulesTest) {
+      const question = questionInOneLine(poll.question);
+      job.notices.add(
+        `The code follows a generated test that a candidate contradicts. ${question}`,
+      );
+    }
     if (found) return accept(job, proof, repairs, found);
-    if (!proof.question) throw await failure(proof);
+    if (!poll.question) throw await failure(proof, poll);
     // A reply that gives no value is guidance, which only new candidates can follow.
-    known = (await askCaller(job, proof, proof.question)) ? poll.voters : [];
+    known = (await askCaller(job, proof, poll.question)) ? poll.voters : [];
   }
 }
 
@@ -40,7 +47,7 @@ async function recount(
   poll: Poll,
   known: Candidate[],
 ): Promise<Trial | undefined> {
-  proof.best = proof.question = undefined;
+  proof.best = undefined;
   for (const { candidate, codeHash } of known) {
     const trial = await proof.run('green', candidate, codeHash);
     report(job, 'green', `TDD Green Phase: candidate ${candidate} again`, trial);
@@ -84,7 +91,7 @@ async function search(
   }
 
   const winner = await poll.winner();
-  if (winner || (poll.isSplit && proof.question)) return winner;
+  if (winner || (poll.isSplit && poll.question)) return winner;
   const { best } = proof;
   if (!best) throw new Error(`the model wrote no usable code: ${unusable}.`);
   const repaired = await repairs.untilSpent(best);
@@ -141,20 +148,20 @@ async function accept(
   repairs: Repairs,
   passing: Trial,
 ): Promise<Trial> {
-  proof.question = proof.inputsHash = undefined;
+  proof.inputsHash = undefined;
   const trial = proof.overrulesTest ? passing : await repairs.ofTypeErrors(passing);
   proof.best = trial;
   proof.deliver(job.files.implementation, trial.codeHash);
   return trial;
 }
 
-async function failure(proof: ModuleProof): Promise<Error> {
+async function failure(proof: ModuleProof, { dissent }: Poll): Promise<Error> {
   const { best } = proof;
   if (!best?.headline) {
-    return new Error(
-      'no two candidates return the same values, so nothing could be tested.' +
-        ' Add an example to the request, or attach tests.',
-    );
+    const cause = dissent
+      ? `the candidates disagree. ${questionInOneLine(dissent)} Say that in the request`
+      : 'no two candidates return the same plain values, so nothing could be tested. Add an example to the request';
+    return new Error(`${cause}, or attach tests.`);
   }
   const { kinds } = await proof.judge(best);
   const hint = kinds.includes('broke-test') ? BREAKS_EARLIER_TESTS : '';

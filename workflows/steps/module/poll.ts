@@ -1,4 +1,5 @@
 import type { PollResult, Voter } from '../../../activities/judge/module/votes';
+import type { Disagreement } from '../../../src/domain/judge/evidence';
 import { questionInOneLine } from '../../../src/domain/sparc/agreement';
 import { witnessFile } from '../../../src/domain/sparc/artifacts';
 import { isGreen, type Trial } from '../../../src/domain/sparc/trial';
@@ -11,6 +12,8 @@ import { freeze } from './red';
 const DECISIVE_LEAD = { onInputs: 3, onTests: 2 };
 /** How many candidates are drawn after the first that has a vote. */
 const PATIENCE = 6;
+/** The refactoring and the README. */
+const CALLS_AFTER_GREEN = 2;
 
 /**
  * The candidates that meet the caller's values, grouped by what they return: for the model's
@@ -31,11 +34,25 @@ export class Poll {
     return this.voters.length > 0 && (this.result?.lead ?? 0) < 1;
   }
 
+  /** What the caller could settle by an example. */
+  get question(): Disagreement | undefined {
+    return this.result?.disagreement;
+  }
+
+  /** Where a rival differs from the largest group. */
+  get dissent(): Disagreement | undefined {
+    return this.result?.dissent;
+  }
+
   /** Whether more draws are unlikely to bring more votes. Without a value from the caller, they must. */
   get hasWaitedEnough(): boolean {
     const [first, second] = this.voters;
     const mayClose = second !== undefined || this.proof.hasCallerValues;
-    return first !== undefined && mayClose && this.proof.drawn >= first.candidate + PATIENCE;
+    if (!first || !mayClose) return false;
+    return (
+      this.proof.drawn >= first.candidate + PATIENCE ||
+      this.job.meter.callsLeft <= CALLS_AFTER_GREEN
+    );
   }
 
   async add(trial: Trial): Promise<void> {
@@ -68,7 +85,6 @@ export class Poll {
       ballotHash,
     }));
     this.result = await quick.countVotes(this.job.brief.language, voters);
-    this.proof.question = this.result.disagreement;
     this.proof.best = this.leaders[0] ?? this.proof.best;
   }
 
@@ -82,8 +98,8 @@ export class Poll {
     const winner = await (proof.inputsHash
       ? this.record(result, first)
       : this.setAside(result, first));
-    if (winner && result.hasRivals && result.disagreement) {
-      const question = questionInOneLine(result.disagreement);
+    if (winner && result.dissent) {
+      const question = questionInOneLine(result.dissent);
       this.job.notices.add(`Candidates disagreed, and the majority was taken. ${question}`);
     }
     if (winner) return winner;
@@ -100,10 +116,8 @@ export class Poll {
     const { job, proof } = this;
     if (!testsHash) return proof.hasCallerValues ? first : undefined;
     const file = job.files.tests;
-    job.say(
-      'green',
-      `TDD Green Phase: recording what candidate ${leaders.join(' and ')} returned.`,
-    );
+    const who = `candidate${leaders.length > 1 ? 's' : ''} ${leaders.join(', ')}`;
+    job.say('green', `TDD Green Phase: recording what ${who} returned.`);
     await freeze(job, proof, { kind: 'generated-tests', file, hash: testsHash, agreedBy: leaders });
     const trial = await proof.run('green', first.candidate, first.codeHash);
     if (isGreen(trial)) return trial;

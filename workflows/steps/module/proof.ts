@@ -25,7 +25,7 @@ export class ModuleProof {
   inputsHash?: string;
   /** How many candidates there have been. */
   drawn = 0;
-  /** What the candidates disagree on, while that is open. */
+  /** What the task has failed on, for want of a caller to ask. */
   question?: Disagreement;
   best?: Trial;
   code?: Evidence['code'];
@@ -81,7 +81,9 @@ export class ModuleProof {
         codeHash,
         suites: this.suites,
         disputed: this.disputedNames,
-        inputsHash: this.inputsHash,
+        inputs: this.inputsHash
+          ? { hash: this.inputsHash, request: this.job.brief.request }
+          : undefined,
       },
     );
     this.runsHashes.push(trial.runsHash);
