@@ -21,8 +21,6 @@ const TOKEN = new RegExp(String.raw`[^\S\n]+|\\\n|#.*|(&&|[;\n])|(${OPERATOR}|${
 const LONGEST_LINE = 10_000;
 
 export const quote = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
-/** Quoted only if need be, for a command that people read. */
-export const asWord = (text: string): string => (/^[\w./,-]+$/.test(text) ? text : quote(text));
 export const literal = (text: string): Word => ({ raw: quote(text), text });
 export const isOperator = ({ raw }: Word): boolean => new RegExp(`^(?:${OPERATOR})$`).test(raw);
 export const joinWords = (words: Word[]): string => words.map(({ raw }) => raw).join(' ');

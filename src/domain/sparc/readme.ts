@@ -2,6 +2,7 @@ import type { TestOutline } from '../ports/author';
 import { codeFiles } from './artifacts';
 import type { Evidence } from '../judge/evidence';
 import { EXTENSIONS } from '../language';
+import { shellWord } from '../shell-word';
 import { verdictLine } from './verdict';
 
 export interface ReadmeSources {
@@ -66,8 +67,9 @@ function requirementTable({ requirements, tests, evidence }: ReadmeSources): str
   ]);
 }
 
-const quoted = (file: string): string =>
-  /^\w[\w.-]*$/.test(file) ? file : `'./${file.replaceAll("'", "'\\''")}'`;
+/** `./` keeps a name that starts with a dash from being read as an option. */
+const asArgument = (file: string): string =>
+  /^\w[\w.-]*$/.test(file) ? file : shellWord(`./${file}`);
 
 /** The tests import `implementation`, so the final code is copied to a scratch folder by that name. */
 function testCommand({ language, suites, code, disputed }: Evidence): string | undefined {
@@ -75,7 +77,7 @@ function testCommand({ language, suites, code, disputed }: Evidence): string | u
   const { undisputed } = codeFiles(language);
   const files = suites
     .map(({ suite, file }) => (suite === 'generated-tests' && disputed.length ? undisputed : file))
-    .map(quoted)
+    .map(asArgument)
     .join(' ');
   const runner =
     language === 'python'

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { PermanentError } from '../../domain/errors';
 import type { Conventions } from '../../domain/ports/project-runner';
 import type { Files } from '../../domain/ports/repo';
+import { shellWord } from '../../domain/shell-word';
 import { isIn, nearest, pathsOf, upwards } from '../repo-files';
-import { asWord } from '../shell-words';
 import type { Project, Toolchain } from '../toolchain';
 import { goTestCommand, goTestsIn } from './command';
 import { bareGo, findGo, installGo } from './environment';
@@ -68,7 +68,7 @@ export const goToolchain: Toolchain = {
     const packages = await allPackages(project, folder);
     const checks = ['go build', 'go vet'].map((name) => ({
       name,
-      command: `${way && `cd ${asWord(way)} && `}${name} ${packages}`,
+      command: `${way && `cd ${shellWord(way)} && `}${name} ${packages}`,
     }));
     return { framework: 'go', command, checks };
   },
@@ -85,7 +85,7 @@ async function allPackages({ base }: Project, folder: string): Promise<string> {
   const ways = (used.length > 0 ? used : [folder]).map((at) =>
     posix.relative(`/${folder}`, `/${at}`),
   );
-  return ways.map((way) => asWord(way ? `./${way}/...` : './...')).join(' ');
+  return ways.map((way) => shellWord(way ? `./${way}/...` : './...')).join(' ');
 }
 
 /** The tests of the files' own packages, and of each package that imports one of those. */

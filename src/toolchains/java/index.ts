@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Check } from '../../domain/ports/project-runner';
+import { shellWord } from '../../domain/shell-word';
 import { isIn, nearest, pathsOf, someFile, upwards } from '../repo-files';
-import { asWord, joinWords } from '../shell-words';
+import { joinWords } from '../shell-words';
 import type { Project, Toolchain } from '../toolchain';
 import { mavenCallsIn, mavenTestCommand, runsTests } from './command';
 import { isJvmCode, isMavenFile, javaConventions, reactorOf } from './conventions';
@@ -61,11 +62,11 @@ async function selection({ base, directory }: Project): Promise<string> {
   const module = nearest(base, directory, ['pom.xml']) ?? '.';
   const way = (from: string, to: string): string => posix.relative(`/${from}`, `/${to}`);
   const file = (folder: string): string =>
-    way(directory, folder) && `-f ${asWord(`${way(directory, folder)}/pom.xml`)} `;
+    way(directory, folder) && `-f ${shellWord(`${way(directory, folder)}/pom.xml`)} `;
   for (const top of upwards(module).slice(1).reverse()) {
     if (!(await reactorOf(base, top)).includes(module)) continue;
     const own = (await reactorOf(base, module)).map((folder) => way(top, folder));
-    return `${file(top)}-pl ${asWord(own.join(','))} -am `;
+    return `${file(top)}-pl ${shellWord(own.join(','))} -am `;
   }
   return file(module);
 }
@@ -77,7 +78,7 @@ async function checksOf({ base, directory }: Project, commands: string): Promise
     commands,
   );
   const way = posix.relative(`/${directory}`, `/${folder}`);
-  const start = `${way && `cd ${asWord(way)} && `}mvn -q ${joinWords(options)}`.trim();
+  const start = `${way && `cd ${shellWord(way)} && `}mvn -q ${joinWords(options)}`.trim();
   const bindsChecks = await someFile(base, pathsOf(base).filter(isMavenFile), (pom) =>
     BINDS_CHECK.test(pom),
   );
