@@ -73,7 +73,8 @@ export function createRepoEditActivities(deps: SparcDependencies): RepoEditActiv
         const named = tests.map((name) => name.split(' > ')[0] ?? '');
         const leads = [...new Set([...named, ...unloaded])].filter((path) => base.read(path));
         const said = [...(await files.resolve<string[]>(requests)), ...tests].join('\n');
-        return files.putJson(await surveyOf(base, said, leads, directory));
+        const { fileNames } = deps.projectRunner;
+        return files.putJson(await surveyOf(base, said, leads, directory, fileNames));
       }),
 
     draftExampleTests: (ref, brief) =>

@@ -95,7 +95,7 @@ export interface FileNames {
   projects: string[];
   /** Other files that decide which packages are installed. Lock files need no mention. */
   packages?: RegExp;
-  /** Files of tests that a caller may attach with no folder. */
+  /** Names that mark a file of tests in any folder, such as one that a caller attaches. */
   tests?: RegExp;
   /** Files that decide what a linter or a type checker accepts. */
   checkSettings?: RegExp;

@@ -1,4 +1,6 @@
+import type { KnownNames } from '../ports/project-runner';
 import type { Files } from '../ports/repo';
+import { isNamedAs } from './file-names';
 import { resolveImport } from './imports';
 import { belongsToTests, folderOf, isTestFile, nameOf, stemOf } from './paths';
 import { linkTarget, textFilesOf } from './scan';
@@ -76,13 +78,14 @@ export function conventionsOf(
 
 /**
  * `leads` are test files that are known to matter, such as those that fail. `directory` is the
- * package to work in, whose files come first.
+ * package to work in, whose files come first. `names` tell the tests of languages not known here.
  */
 export async function surveyOf(
   repo: Files,
   request: string,
   leads: string[] = [],
   directory = '',
+  names: KnownNames = [],
 ): Promise<Survey> {
   const words = termsOf(request);
   const entries: Entry[] = [];
@@ -107,8 +110,11 @@ export async function surveyOf(
 
   const ranked = entries.map(({ path }) => path);
   const known = new Set(ranked);
+  // In a known language the folder decides: `src/main/java/LoadTest.java` is source.
+  const isOtherTest = (path: string): boolean =>
+    !languageOf(path) && isNamedAs(names, 'tests', path);
   const code = entries.filter(
-    ({ path, score }) => !belongsToTests(path) && (score || languageOf(path)),
+    ({ path, score }) => !belongsToTests(path) && !isOtherTest(path) && (score || languageOf(path)),
   );
   const found = code.map(({ path }) => path);
   const usedBy = async (path: string): Promise<string[]> => {
@@ -136,7 +142,9 @@ export async function surveyOf(
   // Maven, Cargo, mocha and ava know a test by its folder, so a name is only a hint.
   const tests = ranked.filter(
     (path) =>
-      isTestFile(path) || (belongsToTests(path) && languageOf(path) && !TEST_SUPPORT.test(path)),
+      isTestFile(path) ||
+      isOtherTest(path) ||
+      (belongsToTests(path) && languageOf(path) && !TEST_SUPPORT.test(path)),
   );
   const closeness = async (test: string): Promise<number> =>
     32 * Number(isInside(test)) +

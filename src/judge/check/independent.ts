@@ -49,7 +49,7 @@ async function writeTests(
 ): Promise<Change | string> {
   const { base, plan } = project;
   const policy: Policy = { job: 'fix', existingTests: 'update' };
-  const survey = await surveyOf(base, request, [], plan.directory);
+  const survey = await surveyOf(base, request, [], plan.directory, project.runner.fileNames);
   const brief: Brief = {
     language: plan.toolchain === 'python' ? 'python' : 'javascript',
     size: 'small',

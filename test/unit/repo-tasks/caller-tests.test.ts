@@ -1,5 +1,7 @@
 import { attachedPath, isAttachedTest, placeOfTest } from '../../../src/domain/repo/caller-tests';
+import { surveyOf } from '../../../src/domain/repo/survey';
 import { FILE_NAMES } from '../../../src/toolchains/list';
+import { repoOf } from '../../../src/workspace';
 
 test.each([
   ['./a/tests/test_x.py', 'a/tests/test_x.py'],
@@ -36,11 +38,22 @@ test.each([
   ).toBe(place);
 });
 
+const zork = { languages: { zork: /\.zkt?$/ }, projects: ['Zorkfile'], tests: /\.zkt$/ };
+const known = [...FILE_NAMES, zork];
+
 test("a new toolchain's test is known by its names alone, and goes beside the package's others", () => {
-  const perl = { languages: { perl: /\.(?:pm|t)$/ }, projects: ['cpanfile'], tests: /\.t$/ };
-  const known = [...FILE_NAMES, perl];
-  expect(isAttachedTest(FILE_NAMES, 'free.t')).toBe(false);
-  expect(isAttachedTest(known, 'free.t')).toBe(true);
-  const paths = ['a/t/a.t', 'b/lib/B.pm', 'b/t/b.t'];
-  expect(placeOfTest('free.t', '', { paths, known, directory: 'b' })).toBe('b/t/free.t');
+  expect(isAttachedTest(FILE_NAMES, 'free.zkt')).toBe(false);
+  expect(isAttachedTest(known, 'free.zkt')).toBe(true);
+  const paths = ['a/t/a.zkt', 'b/lib/B.zk', 'b/t/b.zkt'];
+  expect(placeOfTest('free.zkt', '', { paths, known, directory: 'b' })).toBe('b/t/free.zkt');
+});
+
+test("a new toolchain's tests do not rank as source, nor does Java source named like a test get lost", async () => {
+  const sources = ['lib/ship.zk', 'src/main/java/ShipTest.java'];
+  const repo = await repoOf(
+    Object.fromEntries([...sources, 't/ship.zkt'].map((it) => [it, 'ship'])),
+  );
+  const survey = await surveyOf(repo, 'Mend ship', [], '', known);
+  expect(survey.sources.toSorted()).toEqual(sources);
+  expect(survey.neighbour).toBe('t/ship.zkt');
 });
