@@ -14,7 +14,8 @@ async function compare(rig: Rig, scenario: Scenario): Promise<void> {
   await rig.time(await scenario.params(rig, 2), 2);
   const wide = await rig.time(await scenario.params(rig, ITEMS), WIDE);
   const inTurn = await rig.time(await scenario.params(rig, ITEMS), 1);
-  const ratio = inTurn.seconds / wide.seconds;
+  // Rounded down, so that a miss never prints as the target.
+  const ratio = Math.floor((10 * inTurn.seconds) / wide.seconds) / 10;
   row([
     scenario.name,
     `${inTurn.seconds.toFixed(1)} s`,
