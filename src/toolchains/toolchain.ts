@@ -67,19 +67,26 @@ export interface TestCommand {
   script: string;
   env?: Record<string, string>;
   mounts?: Mount[];
-  /** Names are made unique, and messages tidied, afterwards. */
+  /**
+   * Reads them from `run.reports` with `readReportFile`, since exit codes prove nothing. Names are
+   * made unique, and messages tidied, afterwards.
+   */
   read(run: EndedRun): Promise<Report>;
 }
 
 /** All that is particular to one language. To add one, write its folder and name it in `list.ts`. */
 export interface Toolchain {
+  /** Unique. A stored plan finds its toolchain by it. */
   name: string;
   fileNames: FileNames;
-  /** Is this yours? The number of source files that it would answer for, or 0 with no such project. */
+  /** The number of source files that it would answer for, or 0 with no such project. The most wins. */
   claim(project: Project): Promise<number>;
-  /** Whether a caller's `testCommand` starts one of its runners. */
+  /** Whether a caller's `testCommand` starts one of its runners. `readCalls` splits the line. */
   recognises(project: Project, command: string): Promise<boolean>;
-  /** Its name and version on this worker. Throws a `PermanentError` that names the cure. */
+  /**
+   * Its name and version on this worker, which `ask` in `programs.ts` can get from the program.
+   * If it is missing, throws a `PermanentError` that names the cure.
+   */
   locate(host: Host): Promise<string>;
   /** What it takes to run it with no packages, beyond `/usr/bin`. A shell with no project gets this. */
   programs?(host: Host): Promise<Programs>;
@@ -91,14 +98,22 @@ export interface Toolchain {
     project: Project,
     request: PlanRequest,
   ): Promise<Pick<TestPlan, 'framework' | 'command' | 'checks'>>;
+  /**
+   * Needs `isTest`, `isManifest`, `isSource`, `runnerSettings` and `testsReaching`, for which every
+   * test file is a safe answer.
+   */
   conventions(project: Project, plan: TestPlan): Promise<Conventions>;
   /**
    * Downloads with no code run, then builds with no network. Both are kept in the cache.
-   * Without it, tests get just the `programs`.
+   * Use `download`, then `build`, from `installer.ts`. Without it, tests get just the `programs`.
    */
   install?(setup: Setup): Promise<Environment>;
   /** The lock files that the change's manifests call for, where they differ. */
   lock?(setup: Setup): Promise<Change>;
-  /** `only` names test files from the repository's root. Some may not exist in this workspace. */
+  /**
+   * What to run, and how to read its `Report`. For a runner that writes JUnit XML, return
+   * `junitCommand`. `only` names test files from the repository's root. Some may not exist in this
+   * workspace.
+   */
   test(setup: Setup, environment: Environment, only?: string[]): Promise<TestCommand>;
 }

@@ -5,7 +5,10 @@ import type { Coverage, LinesByFile, RepoTestCase } from '../../domain/ports/pro
 
 /** What a runner said, before names are made unique and messages short. Files are from the root. */
 export interface Report {
-  /** Whether the runner got to its end. */
+  /**
+   * Whether the runner got to its end. If not, the run is `no-report`, and no pass in it counts.
+   * A fault of one file, after which the runner went on, belongs in `broken` instead.
+   */
   ended: boolean;
   cases: {
     file?: string;
@@ -16,6 +19,7 @@ export interface Report {
     ran?: LinesByFile;
   }[];
   coverage?: Omit<Coverage, 'byTest'>;
+  /** Test files that did not load, compile or run to their end. A new test may be red this way. */
   broken: { file: string; message: string }[];
   /** Why it did not end, where more is known than what it printed. */
   problem?: string;
