@@ -10,4 +10,7 @@ module.exports = class extends Runtime {
     if (LOADED_ONCE.test(name)) return createRequire(from)(name);
     return super.requireModuleOrMock(from, name);
   }
+
+  /** Jest would refuse the product's lazy imports from when one concurrent test ends until the next starts. */
+  leaveTestCode() {}
 };
