@@ -109,7 +109,7 @@ export function createRepoEditActivities(deps: SparcDependencies): RepoEditActiv
         const edits = await files.readJson<TextEdits>(editsHash);
         const kept = [...frozen].filter(([path]) => !Object.hasOwn(edits, path));
         const change = new Map([...kept, ...(await base.changeOf(edits))]);
-        const changeHash = await deps.snapshots.putChange(files.task.caller, change);
+        const changeHash = await deps.snapshots.putChange(files.task.caller, change, frozenHash);
         // With no test to run, a comment may be all that was asked for.
         if (!isTested(ref)) {
           const composed = { changeHash, substance: changeHash, amends: false };

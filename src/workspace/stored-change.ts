@@ -13,13 +13,15 @@ const LARGEST_PIECE_BYTES = 8 * 1024;
 /** Roughly what a file's record takes, beside its path. */
 const BYTES_PER_ENTRY = 40;
 const REMEMBERED_PIECES = 50_000;
+/** SQLite shares a commit among the writes that wait together. */
+const PIECES_AT_ONCE = 32;
 
 type ChangeStore = Pick<Snapshots, 'putChange' | 'openChange' | 'storeAgain'>;
 
 const sha256 = (content: string | Uint8Array): string =>
   createHash('sha256').update(content).digest('hex');
 
-/** Adds the change's blobs to `pieces`, each after those that it names, and gives its hash. */
+/** Adds the change's blobs to `pieces`, and gives its hash. */
 function split(change: Change, pieces: Map<string, Buffer>, depth = 0): string {
   let size = 0;
   for (const [path, file] of change)
@@ -71,7 +73,11 @@ export function createChangeStore(blobs: BlobStore): ChangeStore {
       const pieces = new Map<string, Buffer>();
       const hash = split(change, pieces);
       const stored = piecesOf.get(earlier);
-      for (const [piece, blob] of pieces) if (!stored?.has(piece)) await blobs.put(caller, blob);
+      const fresh = [...pieces].filter(([piece]) => !stored?.has(piece));
+      for (let start = 0; start < fresh.length; start += PIECES_AT_ONCE) {
+        const some = fresh.slice(start, start + PIECES_AT_ONCE);
+        await Promise.all(some.map(([, blob]) => blobs.put(caller, blob)));
+      }
       piecesOf.set(hash, new Set(pieces.keys()));
       return hash;
     },

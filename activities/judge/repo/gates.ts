@@ -113,6 +113,7 @@ export function createGateActivities(deps: SparcDependencies): GateActivities {
     repo: OpenRepo,
     ref: ProjectRef,
     change: Change,
+    changeHash: string,
     request?: string,
   ): Promise<RedRuling> {
     const { files, base } = repo;
@@ -137,7 +138,11 @@ export function createGateActivities(deps: SparcDependencies): GateActivities {
     return {
       runsHash,
       tests: {
-        changeHash: await snapshots.putChange(files.task.caller, subject.withScaffold(kept)),
+        changeHash: await snapshots.putChange(
+          files.task.caller,
+          subject.withScaffold(kept),
+          changeHash,
+        ),
         textsHash: await files.putJson(await textsOf({ base }, subject.withScaffold(tests))),
         failuresHash: await files.put(failureReport(redFaults(red))),
         paths: someOf([...tests.keys()]),
@@ -174,6 +179,7 @@ export function createGateActivities(deps: SparcDependencies): GateActivities {
     repo: OpenRepo,
     ref: ProjectRef,
     given: Change,
+    givenHash: string,
     label: RunLabel,
     frozenHash?: string,
   ): Promise<RepoRuling> {
@@ -189,7 +195,11 @@ export function createGateActivities(deps: SparcDependencies): GateActivities {
       ...(await rulingOf(files, judgement, ref.callerTests, async () =>
         (await deps.secrets.of(base)).strike(await diffOf(base, edited)),
       )),
-      changeHash: await snapshots.putChange(files.task.caller, subject.withScaffold(change)),
+      changeHash: await snapshots.putChange(
+        files.task.caller,
+        subject.withScaffold(change),
+        givenHash,
+      ),
       runsHash: await storeRuns(files, subject, label),
       testsDigest: digestOf(tests).slice(0, 16),
       plan,
@@ -205,7 +215,7 @@ export function createGateActivities(deps: SparcDependencies): GateActivities {
         const { files } = repo;
         const request = said && (await files.resolve<string[]>(said)).join('\n');
         const change = await openChange(deps, files, changeHash);
-        const ruling = await judgeTests(repo, ref, change, request).catch(refusalOf);
+        const ruling = await judgeTests(repo, ref, change, changeHash, request).catch(refusalOf);
         if (!(ruling instanceof PermanentError)) return ruling;
         return { runsHash: await files.putJson([]), problem: oneLine(ruling.message, 1000) };
       }),
@@ -214,7 +224,9 @@ export function createGateActivities(deps: SparcDependencies): GateActivities {
       withRepo(deps, ref, async (repo) => {
         const { files } = repo;
         const change = await openChange(deps, files, changeHash);
-        const ruling = await judgeChange(repo, ref, change, label, frozenHash).catch(refusalOf);
+        const ruling = await judgeChange(repo, ref, change, changeHash, label, frozenHash).catch(
+          refusalOf,
+        );
         if (!(ruling instanceof PermanentError)) return ruling;
         const refused = await rulingOf(files, refusedUnrun(ruling.message));
         return { ...refused, changeHash, runsHash: await files.putJson([]) };

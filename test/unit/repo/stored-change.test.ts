@@ -35,3 +35,17 @@ test('a change that grows by a file a turn stores only what is new, and comes ba
   expect(pieces).toContain(hash);
   expect(await piecesOf(() => snapshots.storeAgain('ada', hash!))).toEqual(pieces);
 });
+
+test('the pieces of a large change are written neither one by one nor all at once', async () => {
+  const { snapshots, blobs } = snapshotKit();
+  let [open, most] = [0, 0];
+  jest.spyOn(blobs, 'put').mockImplementation(async () => {
+    most = Math.max(most, ++open);
+    await new Promise(setImmediate);
+    open--;
+    return '';
+  });
+  const files = Array.from({ length: 300 }, (_, at) => [`f${at}`, fileOf(at)] as const);
+  await snapshots.putChange('ada', new Map(files));
+  expect([most, open]).toEqual([32, 0]);
+});
