@@ -31,6 +31,10 @@ interface StackParts {
  */
 export async function startStackServer(config: Config, parts: StackParts): Promise<StackServer> {
   const { signal, onProgress } = parts;
+  // A worker resumes tasks at once, so a refusal must come first. The check loads much code.
+  if (config.agent.defaultAgentType !== undefined || config.agentsFile !== undefined) {
+    (await import('./agent.js')).default.agentSettingsOf(config);
+  }
   const logger = createLogger(config);
   const headStart = await takeHeadStart(config, { ...parts, logger });
   const { closers } = headStart;

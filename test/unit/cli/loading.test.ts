@@ -15,3 +15,14 @@ test('a command and its stack load no large package before Temporal has been sta
   const large = /^(?:@nestjs|@temporalio|typescript|class-validator|kysely)/;
   expect(new Set(packages.filter((name) => large.test(name)))).toEqual(new Set());
 });
+
+test('a stack refuses an unknown agent type before it starts anything that could resume a task', () => {
+  const script = `const [{ parseConfig }, { startStackServer }, headStart] = process.argv.slice(1).map(require);
+    headStart.takeHeadStart = () => Promise.reject(new Error('It started.'));
+    startStackServer(parseConfig({ SPARC_AGENT_TYPE: 'typo' }), {}).catch((it) => console.log(it.message));`;
+  const files = ['config/index', 'app/stack-server', 'app/head-start'].map((name) =>
+    require.resolve(`#dist/src/${name}.js`),
+  );
+  const said = execFileSync(process.execPath, ['-e', script, ...files], { encoding: 'utf8' });
+  expect(said).toMatch(/^SPARC_AGENT_TYPE takes one of/);
+});
