@@ -35,7 +35,7 @@ function ownFolderIn(cacheDir: string): string | undefined {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     const [own, parent] = [fs.lstatSync(folder), fs.statSync(cacheDir)];
     const isPrivate = own.isDirectory() && own.uid === user && (own.mode & 0o077) === 0;
-    const staysInPlace = parent.uid === user && (parent.mode & 0o002) === 0;
+    const staysInPlace = parent.uid === user && (parent.mode & 0o022) === 0;
     return isPrivate && staysInPlace ? folder : undefined;
   } catch {
     return undefined;

@@ -74,6 +74,7 @@ test('a thread uses the cache too, also one that is started from text', () => {
 test.each([
   ['others can write', () => fs.chmodSync(compiled, 0o777)],
   ['others can replace', () => fs.chmodSync(join(folder, 'cache'), 0o777)],
+  ['a group can replace', () => fs.chmodSync(join(folder, 'cache'), 0o770)],
   [
     'is a link',
     () => {
