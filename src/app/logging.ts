@@ -6,12 +6,19 @@ import type { LogContext, Logger, LogLevel } from '../domain/ports/logger';
 
 /** Striking out anything shorter would garble ordinary words. */
 const SHORTEST_SECRET = 8;
+const MOST_WAITING_BYTES = 4 * 1024 * 1024;
+
+/** A full disk must not end the server: lines wait for room, and those past a limit are dropped. */
+function standardError(): DestinationStream {
+  const stream = destination({ dest: 2, sync: true, maxLength: MOST_WAITING_BYTES });
+  // A dropped line makes no attempt to write, so a full buffer would stay full for good.
+  return stream.on('error', () => undefined).on('drop', () => stream.write(''));
+}
 
 /** One JSON object a line, on standard error, so that standard output stays free for results. */
 export function createLogger(
   { logLevel, secrets }: Pick<Config, 'logLevel' | 'secrets'>,
-  // A full disk must not end the server: the lines wait for room.
-  stream: DestinationStream = destination({ dest: 2, sync: true }).on('error', () => undefined),
+  stream: DestinationStream = standardError(),
 ): Logger {
   const struck = secrets
     .filter((secret) => secret.length >= SHORTEST_SECRET)

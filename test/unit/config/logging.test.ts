@@ -40,3 +40,22 @@ test('a download does not flood the log', () => {
   for (let done = 1; done <= 1000; done++) report({ label: 'Downloading', done, total: 1000 });
   expect(lines).toHaveLength(11);
 });
+
+test('on a full disk only so many lines wait, and the log goes on once there is room', () => {
+  const logger = createLogger(parseConfig({}));
+  let isFull = true;
+  let written = '';
+  const write = jest.spyOn(require('node:fs'), 'writeSync').mockImplementation((_, text: any) => {
+    if (isFull) throw Object.assign(new Error('Full.'), { code: 'ENOSPC' });
+    written += text;
+    return text.length;
+  });
+  const long = 'x'.repeat(100_000);
+  for (let line = 0; line < 100; line++) logger.info(long);
+  isFull = false;
+  logger.info(long);
+  logger.info(`${long} again`);
+  write.mockRestore();
+  expect(Math.round(written.length / 2 ** 20)).toBe(4);
+  expect(written.slice(-20)).toContain('again');
+});
