@@ -56,6 +56,11 @@ export async function isOnFullDisk(folder: string): Promise<boolean> {
   return lacksBytes || (disk.files > 0 && disk.ffree === 0);
 }
 
+export async function freeBytesIn(folder: string): Promise<number> {
+  const disk = await statfs(folder).catch(() => undefined);
+  return disk ? disk.bavail * disk.bsize : 0;
+}
+
 /** As Node's own, for a write that failed in another program. */
 export function fullDiskError(): Error {
   return Object.assign(new Error('ENOSPC: no space left on device'), { code: 'ENOSPC' });

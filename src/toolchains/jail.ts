@@ -11,7 +11,7 @@ import {
   SYSTEM_LIBRARIES,
 } from '../sandbox/bubblewrap';
 import { type Exit, supervise } from '../sandbox/supervisor';
-import { fullDiskError, isOnFullDisk } from '../scratch';
+import { freeBytesIn, fullDiskError, isOnFullDisk } from '../scratch';
 import { INSIDE } from './places';
 import type { Settings } from './settings';
 
@@ -31,13 +31,15 @@ export interface JailJob {
 
 export interface JailExit extends Exit {
   filledDisk?: boolean;
+  /** What it wrote, if the disk was full before it reached its own limit. */
+  tookLastMb?: number;
 }
 
 const MEGABYTE = 1024 * 1024;
 const MEMORY_POLL_MS = 200;
 const DISK_POLL_MS = 1000;
-/** A job that takes this much has filled the disk itself, and would do so again. */
-const OWN_DOING_MB = 256;
+/** A job that was refused less room than this is not to blame. */
+const FAIR_ROOM_MB = 64;
 // Not all of /usr: applications and their .env files are often kept in it.
 const SYSTEM = [
   ...SYSTEM_LIBRARIES,
@@ -105,17 +107,19 @@ export class Jail {
     const env = { PATH: SYSTEM_PATH, HOME: INSIDE.home, TZ: 'UTC', LANG: 'C.UTF-8', ...job.env };
     const limits = { ...this.settings, timeLimitMs: job.timeLimitMs };
 
+    const roomMb = (await freeBytesIn(scratch)) / MEGABYTE;
     const started = performance.now();
     const stop = new AbortController();
     void this.abortWhenFull(scratch, stop);
     try {
       const command = { argv, cwd: '/', env, memoryPollMs: MEMORY_POLL_MS };
       const exit = await supervise(command, limits, AbortSignal.any([signal, stop.signal]));
+      if (!(await isOnFullDisk(scratch))) return exit;
       // A test that failed for want of room is not red, and a file that was cut short is no edit.
-      const wasStarved =
-        (await isOnFullDisk(scratch)) && (await megabytesIn(scratch, signal)) < OWN_DOING_MB;
-      if (wasStarved) throw fullDiskError();
-      return exit;
+      const tookMb = await megabytesWrittenSince(own, scratch, signal);
+      if (tookMb < Math.max(FAIR_ROOM_MB, roomMb / 2)) throw fullDiskError();
+      // It filled the disk itself, and would do so again.
+      return { ...exit, code: null, limit: 'output-limit', filledDisk: true, tookLastMb: tookMb };
     } catch (error) {
       if (signal.aborted || !stop.signal.aborted) throw error;
       const durationMs = Math.round(performance.now() - started);
@@ -138,6 +142,17 @@ export class Jail {
 function megabytesIn(folder: string, signal: AbortSignal): Promise<number> {
   return new Promise((resolve) =>
     execFile('du', ['-sm', folder], { signal }, (_error, stdout) => resolve(parseInt(stdout))),
+  );
+}
+
+/** Goes by the files' times, so that no job has to wait for its folder to be measured first. */
+function megabytesWrittenSince(mark: string, folder: string, signal: AbortSignal): Promise<number> {
+  const args = [folder, '-cnewer', mark, '-printf', '%k\\n'];
+  return new Promise((resolve) =>
+    execFile('find', args, { signal, maxBuffer: 64 * MEGABYTE }, (_error, stdout) => {
+      const kilobytes = stdout.split('\n').reduce((sum, size) => sum + Number(size), 0);
+      resolve(Math.round(kilobytes / 1024));
+    }),
   );
 }
 
@@ -181,6 +196,7 @@ async function flagsFor(mount: Mount, spare: string): Promise<string[]> {
 
 /** Names the limit that ended a job, and its setting. */
 export function describeLimit(exit: JailExit, settings: Settings, timeSetting: string): string {
+  if (exit.tookLastMb) return `filled the last ${exit.tookLastMb} MB of the worker's disk`;
   if (exit.filledDisk) return `filled over ${settings.diskLimitMb} MB (SPARC_REPO_TEST_DISK_MB)`;
   if (exit.tooManyProcesses) {
     return `had over ${settings.processLimit} processes at once (SPARC_REPO_TEST_PROCESSES)`;

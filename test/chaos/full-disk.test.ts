@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -108,7 +108,10 @@ test("on a worker's full disk tasks wait and say why, and a file cut short is no
   expect(said).toEqual(tasks.map(() => expect.stringMatching(/^working: .*disk is full/)));
 
   makeRoom();
-  (await heldCommand())();
+  const goOnAgain = await heldCommand();
+  // The step is still running, and its task has stored no status of its own since.
+  await eventually(async () => !messageOf(await get(tasks[0])).includes('disk is full'));
+  goOnAgain();
   const ended = await Promise.all(tasks.map(({ id }) => api.ended(id)));
   expect(ended.map(outcomeOf)).toEqual(tasks.map(() => ['completed', 'passed']));
   const patch = artifactText(ended[0], 'changes.patch');
@@ -145,4 +148,28 @@ test('on a full data folder a send is refused with the cause, and nothing acknow
   for (const { id } of acknowledged) expect((await api.ended(id)).status.state).toBe('completed');
   expect(model.calls.filter(({ taskId }) => taskId === running.id)).toHaveLength(1);
   expect(fs.readFileSync(asServerSees('data/log'), 'utf8')).toContain('database or disk is full');
+});
+
+test('a job is blamed for a full disk by what it wrote, not by the size of its working copy', () => {
+  const program = `const [{ Jail, describeLimit }, { resolveSettings }] = process.argv.slice(1).map(require);
+    const settings = resolveSettings({ cacheDir: 'own', searchPath: process.env.PATH });
+    (async () => {
+      // The disk has 100 MB beside the working copy, and another process takes some of that.
+      for (const taken of [100, 95, 1]) {
+        child_process.execSync('rm -rf own/job/jail-* own/filler; fallocate -l ' + taken + 'M own/filler');
+        const job = { script: 'cat /dev/zero >/tmp/endless', mounts: [], env: {}, timeLimitMs: 60000 };
+        const run = new Jail(settings).run(job, path.resolve('own/job'), new AbortController().signal);
+        console.log(await run.then((exit) => describeLimit(exit, settings), (error) => error.code));
+      }
+    })();`;
+  const script = `mkdir own && mount -t tmpfs -o size=400m tmpfs own && mkdir own/job &&
+    fallocate -l 299M own/job/copy && exec "$@"`;
+  const modules = ['jail', 'settings'].map((it) =>
+    require.resolve(`#dist/src/toolchains/${it}.js`),
+  );
+  const node = [process.execPath, '-e', program, ...modules];
+  const args = ['--map-root-user', '--mount', 'sh', '-c', script, 'sh', ...node];
+  expect(execFileSync('unshare', args, { cwd: root, encoding: 'utf8' })).toBe(
+    "ENOSPC\nENOSPC\nfilled the last 100 MB of the worker's disk\n",
+  );
 });
