@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { parseConfig } from '../../../src/config';
 import { createLogger, logProgress } from '../../../src/app/logging';
 
@@ -45,7 +46,7 @@ test('on a full disk only so many lines wait, and the log goes on once there is 
   const logger = createLogger(parseConfig({}));
   let isFull = true;
   let written = '';
-  const write = jest.spyOn(require('node:fs'), 'writeSync').mockImplementation((_, text: any) => {
+  const write = jest.spyOn(fs, 'writeSync').mockImplementation((_, text: any) => {
     if (isFull) throw Object.assign(new Error('Full.'), { code: 'ENOSPC' });
     written += text;
     return text.length;
