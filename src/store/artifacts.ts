@@ -4,10 +4,10 @@ import type { TaskRecord } from '../domain/task';
 import { putBlob } from './blobs';
 import type { Database, Db, LoggedEvent } from './database';
 import { keyOf } from './keys';
-import { insertEvent, selectArtifactStart, upsertArtifact } from './log-queries';
+import { insertEvent, selectArtifact, upsertArtifact } from './log-queries';
 import { appendChunk, contentOf, resolveParts } from './parts';
 
-type Change = ArtifactChange<Part | StoredPart>;
+export type Change = ArtifactChange<Part | StoredPart>;
 type Place = { task_id: string; artifact: string };
 type Owner = Pick<TaskRecord, 'id' | 'caller'>;
 
@@ -25,7 +25,7 @@ export async function writeArtifact(
   change: Change,
 ): Promise<LoggedEvent> {
   const place = { task_id: task.id, artifact: keyOf(change.artifact.artifactId) };
-  const [existing] = await selectArtifactStart(db, place);
+  const [existing] = await selectArtifact(db, place);
   const append = change.append && existing !== undefined;
   // Resolving now refuses a bad reference, which would otherwise fail every later read.
   const resolved = await resolveParts(db, task.caller, change.artifact);
@@ -52,7 +52,8 @@ export async function writeArtifact(
     name: JSON.stringify((whole ?? resolved).name),
     hash: change.lastChunk && whole ? await hashOf(db, task.caller, whole) : null,
   };
-  await upsertArtifact(db, { ...place, ...state, first_seq: seq });
+  const isMidway = append && !existing.finished && !state.finished && existing.name === state.name;
+  if (!isMidway) await upsertArtifact(db, { ...place, ...state, first_seq: seq });
   return { seq, size, body };
 }
 
@@ -79,7 +80,7 @@ async function hashOf(
 }
 
 /** The changes that make up the task's present artifacts, artifact by artifact. */
-export async function readChanges(db: Db, taskId: string, key?: string): Promise<Change[]> {
+async function readChanges(db: Db, taskId: string, key?: string): Promise<Change[]> {
   let query = db
     .selectFrom('artifacts')
     .innerJoin('events', (join) =>

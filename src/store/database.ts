@@ -14,7 +14,7 @@ export interface Transaction {
   /** SQLite has no row locks and needs none: it has one writer at a time. */
   locksRows: boolean;
   /** Tells every process, once the transaction commits, that the task has news. This one hears what. */
-  announce(taskId: string, events: LoggedEvent[]): Promise<void>;
+  announce(taskId: string, events: LoggedEvent[]): void;
 }
 
 /** All that differs between SQLite and PostgreSQL. */
@@ -61,12 +61,13 @@ export function transact<T>(
   pool: Db,
   begin: (db: Db) => Promise<unknown>,
   work: (db: Db) => Promise<T>,
+  commit = (db: Db): Promise<unknown> => sql`commit`.execute(db),
 ): Promise<T> {
   return pool.connection().execute(async (db) => {
     await begin(db);
     try {
       const result = await work(db);
-      await sql`commit`.execute(db);
+      await commit(db);
       return result;
     } catch (error) {
       // A failed rollback means that the transaction is gone already; the first error says why.

@@ -36,11 +36,14 @@ export async function appendOnce(
   const task = await lockTask(transaction, taskId);
   if (!task) throw new PermanentError(`The task ${keyOf(taskId)} is not in the store.`);
   const mark = { task_id: task.id, key: keyOf(key) };
-  const [seen] = await queries.selectAppend(db, mark);
-  if (seen) return 'duplicate';
-  if (hasEnded(task.status.state)) return 'ended';
-  if (condition && !(await isMet(db, task, mark.key, condition))) return 'outdated';
-  await queries.insertAppend(db, mark);
+  const isOver = hasEnded(task.status.state);
+  if (isOver || (condition && !(await isMet(db, task, mark.key, condition)))) {
+    const [seen] = await queries.selectAppend(db, mark);
+    if (seen) return 'duplicate';
+    return isOver ? 'ended' : 'outdated';
+  }
+  const [isNew] = await queries.insertAppendIfNew(db, mark);
+  if (!isNew) return 'duplicate';
   await writeEvents(transaction, task, events);
   return 'written';
 }
@@ -73,7 +76,7 @@ export async function writeEvents(
   // Leaving the indexed columns alone keeps a chunk's write cheap.
   if (task.status === before.status) await queries.updateSeq(db, progress);
   else await queries.updateMutable(db, { ...progress, ...columnsOf(task) });
-  await transaction.announce(task.id, logged);
+  transaction.announce(task.id, logged);
   return task;
 }
 

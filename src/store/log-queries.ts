@@ -18,8 +18,12 @@ export const selectAppend = prepared((db, { task_id, key }: Tables['appends']) =
   db.selectFrom('appends').select('key').where('task_id', '=', task_id).where('key', '=', key),
 );
 
-export const insertAppend = prepared((db, { task_id, key }: Tables['appends']) =>
-  db.insertInto('appends').values({ task_id, key }),
+export const insertAppendIfNew = prepared((db, { task_id, key }: Tables['appends']) =>
+  db
+    .insertInto('appends')
+    .values({ task_id, key })
+    .onConflict((on) => on.doNothing())
+    .returning('key'),
 );
 
 export const insertEvent = prepared(
@@ -42,10 +46,10 @@ export const updateMutable = prepared((db, row: Progress & Pick<TaskRow, Mutable
   return db.updateTable('tasks').set(columns).where('id', '=', id);
 });
 
-export const selectArtifactStart = prepared((db, { task_id, artifact }: Place) =>
+export const selectArtifact = prepared((db, { task_id, artifact }: Place) =>
   db
     .selectFrom('artifacts')
-    .select('from_seq')
+    .select(['from_seq', 'finished', 'name'])
     .where('task_id', '=', task_id)
     .where('artifact', '=', artifact),
 );

@@ -1,15 +1,24 @@
-import { Client, type ClientConfig } from 'pg';
+import { Client, escapeLiteral, type ClientConfig } from 'pg';
 import type { Logger } from '../domain/ports/logger';
 import type { Hints } from './database';
 
-export const CHANNEL = 'sparc_task';
+const CHANNEL = 'sparc_task';
 
 const RECONNECT_MS = 500;
 const PROBE_MS = 15_000;
 
-/** Holds a LISTEN connection, and replaces it whenever it drops. Returns the function that stops. */
+/** The statement by which `sender` tells the others that a task has news. */
+export function notifying(sender: string, taskId: string): string {
+  return `notify ${CHANNEL}, ${escapeLiteral(`${sender} ${taskId}`)}`;
+}
+
+/**
+ * Holds a LISTEN connection, and replaces it whenever it drops. Returns the function that stops.
+ * It passes over what `self` sent, whose streams have those events without reading them back.
+ */
 export async function listenForHints(
   config: ClientConfig,
+  self: string,
   hints: Hints,
   logger: Logger,
 ): Promise<() => Promise<void>> {
@@ -41,7 +50,9 @@ export async function listenForHints(
     current = client;
     client.on('error', () => drop(client));
     client.on('end', () => drop(client));
-    client.on('notification', ({ payload }) => payload && hints.emit(payload));
+    client.on('notification', ({ payload = '' }) => {
+      if (!payload.startsWith(self)) hints.emit(payload.slice(payload.indexOf(' ') + 1));
+    });
     try {
       await client.connect();
       await listen(client);

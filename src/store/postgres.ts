@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { Kysely, PostgresDialect, sql, type PostgresPoolClient } from 'kysely';
 import { DatabaseError, Pool, TypeOverrides, types, type ClientConfig, type PoolClient } from 'pg';
 import { PermanentError, UnavailableError } from '../domain/errors';
 import type { Logger } from '../domain/ports/logger';
 import { Hints, transact, type Database, type LoggedEvent } from './database';
-import { CHANNEL, listenForHints } from './postgres-listener';
+import { listenForHints, notifying } from './postgres-listener';
 import { watchForSilence, type Watched } from './postgres-silence';
 import type { Tables } from './schema';
 
@@ -62,6 +63,7 @@ export function openPostgres(url: string, logger: Logger): Database {
   const db = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool: { connect, end: () => Promise.resolve() } }),
   });
+  const self = randomUUID();
   let stopListening: (() => Promise<void>) | undefined;
 
   return {
@@ -76,21 +78,20 @@ export function openPostgres(url: string, logger: Logger): Database {
       const result = await transact(
         db,
         (on) => sql`begin isolation level read committed`.execute(on),
+        (on) => work({ db: on, locksRows: true, announce: (...it) => void news.push(it) }),
+        // One text is one round trip.
         (on) =>
-          work({
-            db: on,
-            locksRows: true,
-            async announce(taskId, events) {
-              news.push([taskId, events]);
-              await sql`select pg_notify(${CHANNEL}, ${taskId})`.execute(on);
-            },
-          }),
-      );
+          sql.raw([...news.map(([id]) => notifying(self, id)), 'commit'].join(';')).execute(on),
+      ).catch((error: unknown) => {
+        // It may have committed all the same, and this process does not hear its own notifications.
+        for (const [taskId] of news) hints.emit(taskId);
+        throw error;
+      });
       for (const [taskId, events] of news) hints.emit(taskId, events);
       return result;
     },
     async watch() {
-      stopListening = await listenForHints(config, hints, logger);
+      stopListening = await listenForHints(config, self, hints, logger);
     },
     async close() {
       await Promise.all([stopListening?.(), pool.end()]);

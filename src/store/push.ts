@@ -37,7 +37,7 @@ function createPushStore(database: Database, seal: Seal): PushStore {
           .onConflict((on) => on.columns(['task_id', 'id']).doUpdateSet({ body }))
           .execute();
         await retireIfDone(db, task.id, place.id);
-        await transaction.announce(task.id, []);
+        transaction.announce(task.id, []);
         return true;
       }),
 

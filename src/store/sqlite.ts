@@ -53,7 +53,7 @@ export async function openSqlite(file: string, pollMs: number, logger: Logger): 
   // PostgreSQL needs none of this: it shares a sync between the transactions that commit together.
   const commitInGroup = groupCommits(async (work, deadline) => {
     const news: [string, LoggedEvent[]][] = [];
-    const announce: Transaction['announce'] = (...item) => Promise.resolve(void news.push(item));
+    const announce: Transaction['announce'] = (...item) => void news.push(item);
     const result = await transact(
       writer,
       (db) => whenFree(deadline, () => sql`begin immediate`.execute(db)),
