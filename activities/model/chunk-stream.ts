@@ -1,3 +1,4 @@
+import type { Writer } from '../../src/domain/events';
 import type { TaskStore } from '../../src/domain/ports/task-store';
 import { artifactHeader } from '../../src/domain/sparc/artifacts';
 
@@ -16,7 +17,7 @@ export class ChunkStream {
 
   constructor(
     private readonly tasks: Pick<TaskStore, 'append'>,
-    private readonly target: { taskId: string; key: string; name: string },
+    private readonly target: { taskId: string; key: string; name: string; by: Writer },
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -44,7 +45,7 @@ export class ChunkStream {
   private async write(): Promise<void> {
     const text = this.pending;
     if (!text) return;
-    const { taskId, key, name } = this.target;
+    const { taskId, key, name, by } = this.target;
     const { mediaType, metadata } = artifactHeader(name);
     await this.tasks.append(taskId, `${key}:${this.written}`, [
       {
@@ -57,6 +58,7 @@ export class ChunkStream {
         },
         append: this.written > 0,
         lastChunk: false,
+        by,
       },
     ]);
     this.written += 1;

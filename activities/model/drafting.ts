@@ -12,6 +12,7 @@ import { type PaidCall, payOnce } from './paid-call';
 import { sceneOf, type SceneRef } from './repo-edits';
 import { recordExchange } from './transcripts';
 import type { SparcDependencies } from '../dependencies';
+import { currentWriter } from '../task/current-run';
 import { TaskFiles } from '../task/task-files';
 import type { OnModelQueue } from '../queues';
 
@@ -79,11 +80,11 @@ export function createDraftingActivities(deps: SparcDependencies): DraftingActiv
     const { files, signal } = paid;
     const taskId = files.task.id;
     const key = `${paid.key}:${activityInfo().attempt}`;
-    const name = request.streamTo;
+    const [name, by] = [request.streamTo, currentWriter()];
     const chunks =
       name === undefined
         ? undefined
-        : new ChunkStream(untilReplaced(paid, name), { taskId, key, name }, (error) =>
+        : new ChunkStream(untilReplaced(paid, name), { taskId, key, name, by }, (error) =>
             logger.warn('A chunk of model text was not stored', { taskId, error }),
           );
     const call = { signal, onText: chunks?.push };

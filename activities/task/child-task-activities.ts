@@ -7,6 +7,7 @@ import { asMarkdownText } from '../../src/domain/operator-view';
 import { hasEnded, isSettled, type TaskRecord } from '../../src/domain/task';
 import type { TaskInput } from '../../src/domain/workflow-contract';
 import type { TaskDependencies } from './task-activities';
+import { currentTask } from './current-run';
 import { eventOf } from './task-events';
 
 export interface StoredChild {
@@ -54,12 +55,7 @@ function summaryOf({ id, contextId, status, labels, metrics }: TaskRecord): Task
 export function createChildTaskActivities({ store }: TaskDependencies): ChildTaskActivities {
   const { tasks, blobs } = store;
 
-  async function ownTask(): Promise<TaskRecord> {
-    const run = activityInfo().workflowExecution;
-    const task = run && (await tasks.taskOfRun(run));
-    if (!task) throw new PermanentError("Only a task's workflow can call this activity.");
-    return task;
-  }
+  const ownTask = (): Promise<TaskRecord> => currentTask(tasks);
 
   async function taskOfCaller(id: string): Promise<TaskRecord> {
     const task = await tasks.get((await ownTask()).caller, id, HEADER_ONLY);

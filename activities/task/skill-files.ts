@@ -6,6 +6,7 @@ import { PermanentError, UnavailableError } from '../../src/domain/errors';
 import type { Store } from '../../src/domain/ports/store';
 import type { AppendCondition } from '../../src/domain/ports/task-store';
 import type { NewArtifact } from '../../src/domain/task-writes';
+import { currentRun } from './current-run';
 import { artifactChangeOf } from './task-events';
 import { TaskFiles } from './task-files';
 
@@ -74,7 +75,7 @@ const sortable = (...numbers: number[]): string =>
 
 /** One attempt's artifacts. */
 class Publisher {
-  private opened?: { files: TaskFiles; runCount: number };
+  private files?: TaskFiles;
   private queue: Promise<unknown> = Promise.resolve();
   private readonly writesByName = new Map<string, number>();
   private readonly begunHere = new Set<string>();
@@ -85,9 +86,10 @@ class Publisher {
   ) {}
 
   publish(artifact: NewArtifact): Promise<void> {
-    const change = { ...artifactChangeOf(artifact), fromActivity: true };
+    const change = artifactChangeOf(artifact);
     const { name } = change.artifact;
     if (!change.append) this.begunHere.add(name);
+    const latestRun = currentRun().runId;
     const isBegunHere = this.begunHere.has(name);
     const number = (this.writesByName.get(name) ?? 0) + 1;
     this.writesByName.set(name, number);
@@ -96,13 +98,13 @@ class Publisher {
       const { cancellationDetails: canceled, cancellationSignal } = this.attempt;
       // Temporal has given this attempt up, and the workflow may have written the artifact since.
       if (canceled?.timedOut || canceled?.notFound) cancellationSignal.throwIfAborted();
-      const { files, runCount } = (this.opened ??= await this.open());
+      const files = (this.files ??= await TaskFiles.open(this.store));
       const series = digestOf(files.activityKey, name);
       // A local activity counts its attempts anew on another worker, so the time comes first.
       const { currentAttemptScheduledTimestampMs: time, attempt } = this.attempt.info;
       const own = `${series}:own:`;
       const key = isBegunHere ? own + sortable(time, attempt, number) : `${series}:${number}`;
-      const condition: AppendCondition = { runCount, ...(isBegunHere && { lastKeyUnder: own }) };
+      const condition: AppendCondition = { latestRun, ...(isBegunHere && { lastKeyUnder: own }) };
       const result = await this.store.tasks.append(files.task.id, key, [change], condition);
       if (result === 'ended') throw new PermanentError(`${name} came after the task had ended.`);
       if (result === 'outdated')
@@ -111,11 +113,6 @@ class Publisher {
     const written = this.queue.then(() => this.throughOutages(write));
     this.queue = written.catch(() => undefined);
     return written;
-  }
-
-  private async open(): Promise<{ files: TaskFiles; runCount: number }> {
-    const files = await TaskFiles.open(this.store);
-    return { files, runCount: await this.store.tasks.countRuns(files.task.id) };
   }
 
   private async throughOutages(write: () => Promise<void>): Promise<void> {

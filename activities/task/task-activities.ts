@@ -3,10 +3,10 @@ import { type Message, textOf } from '../../src/domain/content';
 import { PermanentError, UnavailableError } from '../../src/domain/errors';
 import type { NewEvent } from '../../src/domain/events';
 import type { Store } from '../../src/domain/ports/store';
-import type { WorkflowRun } from '../../src/domain/ports/task-store';
 import { hasEnded, type TaskLabels, type TaskRecord } from '../../src/domain/task';
 import type { Receipt, StatusWrite, TaskWrite } from '../../src/domain/task-writes';
 import type { ReceivedMessage } from '../../src/domain/workflow-contract';
+import { currentRun, currentTask } from './current-run';
 import { writeEnding } from './ending';
 import { isFromOperator, questionBefore, repeatQuestion } from './questions';
 import { toReceivedMessage } from './received-message';
@@ -24,7 +24,7 @@ export interface DeliveredMessage extends Receipt {
   isForThisRun?: boolean;
 }
 
-/** Local activities. `carry` names the artifacts that a successor opened by a Reset starts with. */
+/** Local activities. `carry` names the artifacts that the workflow has published: see `RunOrigin`. */
 export interface TaskActivities {
   beginTask(write: TaskWrite): Promise<Receipt & { request: ReceivedMessage; labels: TaskLabels }>;
   writeToTask(write: TaskWrite, carry: string[]): Promise<Receipt>;
@@ -42,13 +42,8 @@ const ATTEMPTS_FOR_A_SURPRISE = 5;
 
 export function createTaskActivities({ store }: TaskDependencies): TaskActivities {
   async function withTask<T>(carry: string[], use: (task: TaskRecord) => Promise<T>): Promise<T> {
-    const run = currentRun();
     try {
-      const task = await store.tasks.taskOfRun(run, carry);
-      if (task) return await use(task);
-      throw new PermanentError(
-        `No stored task has the workflow id ${run.workflowId}. Start tasks through the API, and give API and workers the same database.`,
-      );
+      return await use(await currentTask(store.tasks, carry));
     } catch (error) {
       // An outage is waited out however long it lasts; a fault of the write itself is not.
       const { attempt } = Context.current().info;
@@ -161,12 +156,6 @@ export function createTaskActivities({ store }: TaskDependencies): TaskActivitie
       await Context.current().client.workflow.getHandle(workflowId, runId).cancel();
     },
   };
-}
-
-function currentRun(): WorkflowRun {
-  const run = Context.current().info.workflowExecution;
-  if (!run) throw new PermanentError("Only a task's workflow can call this activity.");
-  return { workflowId: run.workflowId, runId: run.runId };
 }
 
 function receiptOf({ id, status }: TaskRecord): Receipt {

@@ -4,6 +4,7 @@ import { PermanentError } from '../../src/domain/errors';
 import type { ArtifactChange, NewEvent } from '../../src/domain/events';
 import type { TaskRecord } from '../../src/domain/task';
 import type { NewArtifact, TaskWrite } from '../../src/domain/task-writes';
+import { currentWriter } from './current-run';
 
 /**
  * The same for every repeat of a write within a run. Temporal repeats a lost workflow task with any
@@ -35,7 +36,8 @@ export function artifactChangeOf(given: NewArtifact): ArtifactChange<Part | Stor
   if (typeof name !== 'string' || name === '')
     throw new PermanentError('An artifact needs a name.');
   const artifact = { artifactId: name, name, description, metadata, parts: [partOf(given)] };
-  return { kind: 'artifact', artifact, append, lastChunk, ...(withdraw && { withdraw }) };
+  const by = currentWriter();
+  return { kind: 'artifact', artifact, append, lastChunk, by, ...(withdraw && { withdraw }) };
 }
 
 export function messageIdOf(key: string, { name }: { name: string }): string {

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { activityInfo } from '@temporalio/activity';
-import { PermanentError } from '../../src/domain/errors';
 import type { Store } from '../../src/domain/ports/store';
 import type { TextRef } from '../../src/domain/content';
 import type { TaskRecord } from '../../src/domain/task';
+import { currentTask, currentWriter } from './current-run';
 
 /** The stored content of the task that the running activity belongs to. */
 export class TaskFiles {
@@ -14,12 +13,9 @@ export class TaskFiles {
     readonly activityKey: string,
   ) {}
 
-  /** Asks the store, since after a Reset the run writes to a successor. */
   static async open(store: Store): Promise<TaskFiles> {
-    const { workflowExecution: run, activityId } = activityInfo();
-    const task = run && (await store.tasks.taskOfRun(run));
-    if (!task) throw new PermanentError('the database holds no task for this workflow.');
-    return new TaskFiles(store, task, `${run.runId}:activity:${activityId}`);
+    const { runId, activityId } = currentWriter();
+    return new TaskFiles(store, await currentTask(store.tasks), `${runId}:activity:${activityId}`);
   }
 
   put(content: string | Uint8Array): Promise<string> {

@@ -17,8 +17,14 @@ export interface ArtifactChange<P = Part> {
   lastChunk: boolean;
   /** The task no longer lists the artifact. A2A streams cannot say so, and carry the change. */
   withdraw?: boolean;
-  /** A skill's activity published it, so its workflow cannot name it for a successor to carry. */
-  fromActivity?: boolean;
+  /** Lets a Reset tell whether to take the change back. 0.1.0 stored none. */
+  by?: Writer;
+}
+
+/** An activity of a workflow run, local or not. */
+export interface Writer {
+  runId: string;
+  activityId: string;
 }
 
 /** Adds a message to the task's history. Streams skip it. */

@@ -36,6 +36,16 @@ const selectRunCount = prepared((db, { taskId }: { taskId: string }) =>
     .where('task_id', '=', taskId),
 );
 
+const selectLaterRun = prepared((db, { taskId, runId }: { taskId: string; runId: string }) =>
+  db
+    .selectFrom('runs as own')
+    .innerJoin('runs as other', 'other.task_id', 'own.task_id')
+    .select('other.run_id')
+    .where('own.task_id', '=', taskId)
+    .where('own.run_id', '=', runId)
+    .whereRef('other.number', '>', 'own.number'),
+);
+
 export async function countRuns(db: Db, taskId: string): Promise<number> {
   const [row] = await selectRunCount(db, { taskId: keyOf(taskId) });
   return row!.total;
@@ -48,11 +58,16 @@ export async function isMet(
   key: string,
   condition: AppendCondition,
 ): Promise<boolean> {
-  const { runCount, noReplyUnder, notFinishedSince, notWaiting, lastKeyUnder } = condition;
+  const { runCount, latestRun, noReplyUnder, notFinishedSince, notWaiting, lastKeyUnder } =
+    condition;
   const taskId = task.id;
   if (condition.seq !== undefined && condition.seq !== task.seq) return false;
   if (notWaiting && isSettled(task.status.state)) return false;
   if (runCount !== undefined && (await countRuns(db, taskId)) !== runCount) return false;
+  if (latestRun !== undefined) {
+    const [later] = await selectLaterRun(db, { taskId, runId: keyOf(latestRun) });
+    if (later) return false;
+  }
   if (noReplyUnder !== undefined) {
     const [reply] = await selectReplyKey(db, { taskId, key: keyOf(noReplyUnder) });
     if (reply) return false;

@@ -88,6 +88,10 @@ const MIGRATIONS: Migration[] = [
       task_id ${key} not null references tasks (id) on delete cascade, seq integer not null,
       hash ${key} not null, primary key (task_id, seq), unique (task_id, hash))`,
   ],
+  () => [
+    'alter table runs add column number integer not null default 0',
+    'alter table runs add column after_seq integer not null default 0',
+  ],
 ];
 
 /** One transaction under one lock, so replicas may start together and a crash leaves no half. */

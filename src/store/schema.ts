@@ -12,7 +12,7 @@ export interface TaskRow {
   context: Key;
   dedupe_key: Key | null;
   workflow_id: string;
-  /** Counts the Resets of the workflow. */
+  /** Counts the successors that Resets of the workflow have opened. */
   generation: number;
   successor_id: string | null;
   seq: number;
@@ -44,7 +44,8 @@ export interface Tables {
     name: Document;
     hash: string | null;
   };
-  runs: { workflow_id: string; run_id: Key; task_id: string };
+  /** `number` orders a task's runs, and each began after event `after_seq`. Both are 0 from 0.1.0. */
+  runs: { workflow_id: string; run_id: Key; task_id: string; number: number; after_seq: number };
   blobs: { caller: Key; hash: string; size: number; stored_at: number; content: Buffer };
   /** Content that a workflow has stored or looked at. `task_id` is the workflow's first task. */
   holds: { task_id: string; caller: Key; hash: string };

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import type { WorkflowRun } from '../domain/ports/task-store';
+import type { ResetPoint, WorkflowRun } from '../domain/ports/task-store';
 import { hasEnded, type TaskRecord } from '../domain/task';
-import { readChanges } from './artifacts';
+import { countRuns } from './append-conditions';
+import { artifactsAt, artifactsOf, carriedChanges, changesBetween } from './artifact-rewind';
+import type { Change } from './artifacts';
 import type { Db, Transaction } from './database';
 import { readEvents, writeEvents } from './event-log';
 import { keyOf } from './keys';
@@ -26,10 +28,18 @@ export async function findTaskOfRun(db: Db, run: WorkflowRun): Promise<TaskRecor
   return row && recordOf(row);
 }
 
+const selectAnyRun = prepared((db, { workflowId }: { workflowId: string }) =>
+  db.selectFrom('runs').select('run_id').where('workflow_id', '=', workflowId).limit(1),
+);
+
+export async function hasRuns(db: Db, workflowId: string): Promise<boolean> {
+  return (await selectAnyRun(db, { workflowId: keyOf(workflowId) })).length > 0;
+}
+
 export async function assignRun(
   transaction: Transaction,
   run: WorkflowRun,
-  carry?: string[],
+  { point, carry }: { point?: ResetPoint; carry?: string[] },
 ): Promise<TaskRecord | undefined> {
   const { db, locksRows } = transaction;
   // The workflow's first task is the lock for all of its runs.
@@ -47,14 +57,21 @@ export async function assignRun(
   const row = await (locksRows ? newest.forNoKeyUpdate() : newest).executeTakeFirst();
   if (!row) return undefined;
   const latest = recordOf(row);
-  const earlierRun = db.selectFrom('runs').select('run_id').where('task_id', '=', latest.id);
-  const isReset = hasEnded(latest.status.state) && (await earlierRun.executeTakeFirst());
-  const task = isReset
-    ? await openSuccessor(transaction, latest, row.generation + 1, carry)
-    : latest;
+  let earlierRuns = await countRuns(db, latest.id);
+  let task = latest;
+  const wanted = point && (await artifactsAt(db, run.workflowId, point));
+  if (hasEnded(latest.status.state) && earlierRuns > 0) {
+    const carried = carriedChanges(wanted ?? (await artifactsOf(db, latest.id)), carry);
+    task = await openSuccessor(transaction, latest, row.generation + 1, carried);
+    earlierRuns = 0;
+  } else if (wanted) {
+    const changes = changesBetween(await artifactsOf(db, latest.id), wanted, run.runId);
+    task = await writeEvents(transaction, latest, changes);
+  }
+  const place = { task_id: task.id, number: earlierRuns + 1, after_seq: task.seq };
   await db
     .insertInto('runs')
-    .values({ workflow_id: run.workflowId, run_id: keyOf(run.runId), task_id: task.id })
+    .values({ workflow_id: run.workflowId, run_id: keyOf(run.runId), ...place })
     .execute();
   return task;
 }
@@ -63,7 +80,7 @@ async function openSuccessor(
   transaction: Transaction,
   ended: TaskRecord,
   generation: number,
-  carry?: string[],
+  carried: Change[],
 ): Promise<TaskRecord> {
   const { db } = transaction;
   const id = randomUUID();
@@ -78,15 +95,5 @@ async function openSuccessor(
   );
   if (!successor) throw new Error(`Task ${ended.id} has a successor already.`);
   await copyTranscript(db, ended.id, id);
-
-  const changes = await readChanges(db, ended.id);
-  const carried = new Set(
-    changes
-      .filter(
-        ({ artifact, fromActivity }) => fromActivity || (carry?.includes(artifact.name) ?? true),
-      )
-      .map(({ artifact }) => artifact.artifactId),
-  );
-  const events = changes.filter(({ artifact }) => carried.has(artifact.artifactId));
-  return writeEvents(transaction, successor, events);
+  return writeEvents(transaction, successor, carried);
 }

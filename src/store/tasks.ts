@@ -10,7 +10,7 @@ import { keyOf } from './keys';
 import { findTwin, insertTask } from './task-creation';
 import { listTasks } from './task-list';
 import { columnsOf, findTask, lockTask, recordOf } from './task-rows';
-import { assignRun, findTaskOfRun } from './task-runs';
+import { assignRun, findTaskOfRun, hasRuns } from './task-runs';
 import { readLaterMessages, readMessage, snapshotOf, viewOf } from './task-snapshots';
 
 export function createTaskStore(database: Database): TaskStore {
@@ -102,9 +102,13 @@ export function createTaskStore(database: Database): TaskStore {
       return page.map(({ event }) => event);
     },
 
-    taskOfRun: async (run, carry) =>
-      (await database.read((db) => findTaskOfRun(db, run))) ??
-      database.write((transaction) => assignRun(transaction, run, carry)),
+    async taskOfRun(run, { findResetPoint, carry } = {}) {
+      const known = await database.read((db) => findTaskOfRun(db, run));
+      if (known) return known;
+      const isFurther = await database.read((db) => hasRuns(db, run.workflowId));
+      const point = isFurther ? await findResetPoint?.() : undefined;
+      return database.write((transaction) => assignRun(transaction, run, { point, carry }));
+    },
 
     countRuns: (taskId) => database.read((db) => countRuns(db, taskId)),
   };

@@ -40,8 +40,8 @@ export function watchTasks(tasks: TaskStore, { metrics, tracer, logger }: Instru
       return result;
     },
 
-    async taskOfRun(run, carry) {
-      const task = await tasks.taskOfRun(run, carry);
+    async taskOfRun(run, origin) {
+      const task = await tasks.taskOfRun(run, origin);
       // After a Reset the workflow's id is no longer its task's.
       const scope = currentScope();
       if (task && scope?.workflowId === run.workflowId) scope.taskId = task.id;

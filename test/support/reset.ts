@@ -5,10 +5,16 @@ import { type TaskHarness, eventually } from './task-harness';
 export const historyOf = async (h: TaskHarness, task: Task) =>
   (await h.handle(task).fetchHistory()).events!;
 
-export async function reset(h: TaskHarness, task: Task, workflowTaskFinishEventId: any) {
+/** Resets the latest run, unless one is named. */
+export async function reset(
+  h: TaskHarness,
+  task: Task,
+  workflowTaskFinishEventId: any,
+  runId?: string,
+) {
   await h.client.workflowService.resetWorkflowExecution({
     namespace: h.settings.namespace,
-    workflowExecution: { workflowId: task.workflowId },
+    workflowExecution: { workflowId: task.workflowId, runId },
     workflowTaskFinishEventId,
     reason: 'test',
     requestId: randomUUID(),

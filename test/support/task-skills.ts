@@ -47,6 +47,16 @@ export const shouting = defineSkill(async (task) => {
   return undefined;
 });
 
+export const chronicle = defineSkill(async (task) => {
+  for (const step of ['1', '2', '3']) {
+    const text = await shout(step);
+    await task.artifact({ name: 'log', text, append: true, lastChunk: false });
+    await task.artifact({ name: 'latest', text: step });
+    await task.artifact({ name: `step-${step}`, text });
+  }
+  return shout('end');
+});
+
 export const queueing = defineSkill(async (task) => {
   task.queue.status('One.');
   task.queue.artifact({ name: 'two', text: '2' });

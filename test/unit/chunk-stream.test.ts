@@ -8,7 +8,8 @@ test('text after a pause is written at once, and a steady flow is gathered', asy
   jest.useFakeTimers();
   const store = await openStore({ file: ':memory:', logger: silent });
   const { id: taskId } = await createTask(store);
-  const stream = new ChunkStream(store.tasks, { taskId, key: 'key', name: 'a.md' }, silent.error);
+  const target = { taskId, key: 'key', name: 'a.md', by: { runId: 'run', activityId: '1' } };
+  const stream = new ChunkStream(store.tasks, target, silent.error);
   const chunks = async () =>
     (await store.tasks.eventsAfter(taskId, 1, 9)).map((event: any) => event.artifact.parts[0].text);
   const say = (text: string, thenMs: number) => {

@@ -124,6 +124,86 @@ test("a Reset's successor keeps what an activity published before the reset poin
   expect(textsOf(await h.ended(successorId!))).toMatchObject({ log: 'first', two: 'Worked.' });
 });
 
+describe.each(['ended', 'live'])(
+  'a Reset takes the artifacts of a task that is %s back',
+  (kind) => {
+    test('to its point, also after other Resets and from an earlier run', async () => {
+      const passes: Record<string, string>[] = [];
+      let [letter, id, isFirstStep] = ['a', '', false];
+      const latest = async () => {
+        for (let next; (next = (await h.get(id)).successorId);) id = next;
+        return h.get(id);
+      };
+      const over = gate();
+      const reachedEnd = new Set<string>();
+      step = async (_, number) => {
+        const own = letter;
+        await taskFiles();
+        if (isFirstStep) passes.push(textsOf(await latest()));
+        isFirstStep = false;
+        if (number !== 'end') return add(`${own}${number}`).then(() => '. ');
+        reachedEnd.add(own);
+        if (kind === 'live') await over.opened;
+        return 'Done.';
+      };
+      const task = await h.startTask('chronicle');
+      id = task.id;
+      const log = async () => {
+        await eventually(() => reachedEnd.has(letter));
+        if (kind === 'ended') await h.handle(task).result();
+        return textsOf(await latest()).log;
+      };
+      expect(await log()).toBe('a1. a2. a3. ');
+      const { runId: firstRun } = await h.handle(task).describe();
+      const points = (await historyOf(h, task)).flatMap(
+        (it) => it.activityTaskScheduledEventAttributes?.workflowTaskCompletedEventId ?? [],
+      );
+      // The writes before a step end in the workflow task that schedules it, and are made again.
+      const redo = (number: number, as: string, runId?: string) => {
+        [letter, isFirstStep] = [as, true];
+        return reset(h, task, points[number - 1], runId).then(log);
+      };
+
+      expect(await redo(3, 'b')).toBe('a1. a2. b3. ');
+      expect(await redo(2, 'c')).toBe('a1. c2. c3. ');
+      expect(await redo(3, 'd', firstRun)).toBe('a1. a2. d3. ');
+      expect(await redo(1, 'e')).toBe('e1. e2. e3. ');
+      expect(await redo(1, 'f')).toBe('f1. f2. f3. ');
+      over.open();
+      expect(passes[0]).toEqual({ log: 'a1. a2. ', latest: '2', 'step-1': '. ', 'step-2': '. ' });
+      expect(passes[1]).toEqual({ log: 'a1. ', latest: '1', 'step-1': '. ' });
+      expect(passes.at(-1)).toEqual({});
+      await h.handle(task).result();
+      expect((await latest()).id === task.id).toBe(kind === 'live');
+    });
+  },
+);
+
+test('a step that first publishes after one Reset, or two, adds nothing to the new run', async () => {
+  const taken = gate();
+  const late: Promise<string>[] = [];
+  step = async () => {
+    if (late.length < 2) {
+      late.push(taken.opened.then(() => add('old')).then(String, ({ message }) => message));
+      return late.at(-1)!;
+    }
+    await add('new');
+    taken.open();
+    return (await Promise.all(late)).join(' ');
+  };
+  const started = await h.startTask('holding');
+  for (const steps of [1, 2]) {
+    await eventually(() => late.length === steps);
+    const scheduled = (await historyOf(h, started)).findLast(
+      (it) => it.activityTaskScheduledEventAttributes,
+    )!.activityTaskScheduledEventAttributes!;
+    await reset(h, started, scheduled.workflowTaskCompletedEventId);
+  }
+  const task = await h.ended(started.id);
+  expect(textsOf(task)).toEqual({ log: 'new' });
+  expect(statusText(task)).toMatch(/^A later attempt has taken log over\. (A later|This run)/);
+});
+
 test('an activity from before a Reset cannot write over the new run', async () => {
   const taken = gate();
   let late: Promise<string> | undefined;

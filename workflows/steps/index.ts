@@ -24,8 +24,6 @@ export class ModuleSteps {
     if (document === 'specification') return specify(job);
     if (document === 'completion') return complete(job, this.proof);
     if (document) return writeDocument(job, document);
-    // Flush first: after a Temporal Reset, the first write tells the store which artifacts the new run keeps.
-    await job.task.queue.flush();
     await redGreenRefactor(job, () => new ModuleAuthor(job, (this.proof = new ModuleProof(job))));
   }
 }

@@ -58,6 +58,8 @@ export interface AppendCondition {
   /** The number of its last event. */
   seq?: number;
   runCount?: number;
+  /** The task has been given to no run since this one. */
+  latestRun?: string;
   noReplyUnder?: string;
   /** The artifact is not one that was written anew after event `seq`, and finished. */
   notFinishedSince?: { artifactId: string; seq: number };
@@ -65,6 +67,17 @@ export interface AppendCondition {
   notWaiting?: boolean;
   /** Of the task's keys that start with this, none sorts after the append's own. Short ASCII only. */
   lastKeyUnder?: string;
+}
+
+/** The runs whose history a reset run shares, in order, each with the activities that ended there. */
+export type ResetPoint = { runId: string; ended: Set<string> }[];
+
+/** What a run can say of the runs before it. */
+export interface RunOrigin {
+  /** Asked only when a further run of a workflow first calls. Undefined if no Reset made the run. */
+  findResetPoint?: () => Promise<ResetPoint | undefined>;
+  /** Of the artifacts that 0.1.0 stored, a successor starts with these. Default: all. */
+  carry?: string[];
 }
 
 /** `outdated`: the condition no longer held, and nothing was written. */
@@ -109,9 +122,10 @@ export interface TaskStore {
 
   /**
    * The task that a run writes to. A new run of a workflow whose task ended under another run is a
-   * Reset: it gets a successor with the first message and the artifacts named in `carry` (default all).
+   * Reset: it gets a successor with the first message and the artifacts of the reset point.
+   * A live task's artifacts go back to that point.
    */
-  taskOfRun(run: WorkflowRun, carry?: string[]): Promise<TaskRecord | undefined>;
+  taskOfRun(run: WorkflowRun, origin?: RunOrigin): Promise<TaskRecord | undefined>;
   /** How many runs `taskOfRun` has given this task to. */
   countRuns(taskId: string): Promise<number>;
 }

@@ -181,7 +181,7 @@ export function taskCases(on: Stores) {
 
   describe('runs', () => {
     const taskOf = (workflowId: string, runId: string, carry?: string[]) =>
-      on.store.tasks.taskOfRun({ workflowId, runId }, carry);
+      on.store.tasks.taskOfRun({ workflowId, runId }, { carry });
 
     test('a further run of a live task, or the first run of an ended one, opens no successor', async () => {
       const [live, ended] = [await createTask(on.store), await createTask(on.store)];
@@ -227,6 +227,34 @@ export function taskCases(on: Stores) {
       expect(await append({ runCount: 1, noReplyUnder: 'other', notFinishedSince })).toBe(
         'written',
       );
+    });
+
+    test('a Reset finds the artifacts of its point, whatever runs and Resets came between', async () => {
+      const { id, caller } = await createTask(on.store);
+      const { tasks } = on.store;
+      const write = (taskId: string, runId: string, activityId: string, name: string) =>
+        tasks.append(taskId, runId + activityId, [
+          { ...artifact(name, text(runId + activityId)), by: { runId, activityId } },
+        ]);
+      async function reset(runId: string, ...ended: string[]) {
+        const findResetPoint = async () => [{ runId: 'b', ended: new Set(ended) }];
+        const task = (await tasks.taskOfRun({ workflowId: id, runId }, { findResetPoint }))!;
+        await tasks.append(task.id, 'end', [status('failed')]);
+        const { artifacts } = (await tasks.get(caller, task.id))!;
+        return Object.fromEntries(artifacts.map(({ name, parts }: any) => [name, parts[0].text]));
+      }
+      await taskOf(id, 'a');
+      await write(id, 'a', '1', 'x');
+      await write(id, 'a', '2', 'y');
+      // Continued as new.
+      await taskOf(id, 'b');
+      await write(id, 'b', '1', 'x');
+      await write(id, 'b', '2', 'x');
+      await write(id, 'b', '3', 'z');
+      expect(await reset('c', '1', '2')).toEqual({ x: 'b2', y: 'a2' });
+      expect(await reset('d')).toEqual({ x: 'a1', y: 'a2' });
+      expect(await reset('e', '1')).toEqual({ x: 'b1', y: 'a2' });
+      expect(await reset('f', '1', '2', '3')).toEqual({ x: 'b2', y: 'a2', z: 'b3' });
     });
 
     test('a key that sorts before a stored one of its series is outdated', async () => {
