@@ -1,4 +1,3 @@
-import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { type ChildPlan, LIMIT_FAILURE, type TaskSummary } from '../../src/domain/child-task';
 import { textOf } from '../../src/domain/content';

@@ -34,8 +34,12 @@ export interface Dossier {
 
 export const stateIn = ({ result }: StreamEvent) => result.statusUpdate?.status.state;
 
-/** The evidence is published again once its strength has been measured. */
-const newsIn = ({ name, parts }: any) => (name === 'evidence.json' ? JSON.stringify(parts) : name);
+/**
+ * These may be replaced, but only by other content: the evidence once its strength is measured, and
+ * a batch's results when Temporal repeats the workflow task that timed them.
+ */
+const REVISED = ['evidence.json', 'results.json', 'report.md'];
+const newsIn = ({ name, parts }: any) => (REVISED.includes(name) ? JSON.stringify(parts) : name);
 
 function storedAt({ calls, replies }: Dossier, key: string) {
   const own = replies.filter(({ number }) =>

@@ -1,3 +1,6 @@
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { startWebhookReceiver } from '../support/webhook-receiver';
 import { brokenPromises, type Dossier, stateIn } from './audit';
 import { chance, TASKS } from './chance';
@@ -60,9 +63,12 @@ export async function prepareStorm(closers: (() => Promise<unknown>)[]) {
       calls: model.calls.filter(({ taskId }) => ids.includes(taskId)),
       lossesAt: killer.lossesAt,
     };
-    const ending = JSON.stringify(dossier.task.status);
     for (const promise of brokenPromises(dossier)) {
-      fail(`Job ${job} (${kind}, ${id}) broke "${promise}". It ended with ${ending}`);
+      // Retention is about to remove the task's records.
+      const file = join(mkdtempSync(join(tmpdir(), 'sparc-fault-')), 'dossier.json');
+      writeFileSync(file, JSON.stringify(dossier, null, 2));
+      const ending = JSON.stringify(dossier.task.status);
+      fail(`Job ${job} (${kind}, ${id}) broke "${promise}": see ${file}. It ended with ${ending}`);
     }
     dossiers[kind] ??= dossier;
     for (const each of ids) audited.add(each);
