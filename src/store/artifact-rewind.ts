@@ -1,12 +1,12 @@
 // Temporal's Reset takes a workflow back to a point in its history. Its artifacts go back with it.
 import { isDeepStrictEqual } from 'node:util';
 import type { ResetPoint } from '../domain/ports/task-store';
-import type { Change } from './artifacts';
+import type { LoggedChange } from './artifacts';
 import type { Db } from './database';
 import { keyOf } from './keys';
 
 /** By artifact id, the changes that make up each. */
-type Artifacts = Map<string, Change[]>;
+type Artifacts = Map<string, LoggedChange[]>;
 
 /**
  * What the last run before the point began with, and what its ended activities added.
@@ -24,7 +24,7 @@ export async function artifactsAt(
       .where((eb) => eb.and({ workflow_id: workflowId, run_id: keyOf(runId) }))
       .executeTakeFirst();
     if (!run) continue;
-    const stands = ({ by }: Change, seq: number): boolean =>
+    const stands = ({ by }: LoggedChange, seq: number): boolean =>
       seq <= run.after_seq || !by || (by.runId === runId && ended.has(by.activityId));
     return artifactsOf(db, run.task_id, stands);
   }
@@ -35,7 +35,7 @@ export async function artifactsAt(
 export async function artifactsOf(
   db: Db,
   taskId: string,
-  stands: (change: Change, seq: number) => boolean = () => true,
+  stands: (change: LoggedChange, seq: number) => boolean = () => true,
 ): Promise<Artifacts> {
   const rows = await db
     .selectFrom('events')
@@ -46,7 +46,7 @@ export async function artifactsOf(
     .execute();
   const artifacts: Artifacts = new Map();
   for (const { seq, body } of rows) {
-    const change = JSON.parse(body) as Change;
+    const change = JSON.parse(body) as LoggedChange;
     if (!stands(change, seq)) continue;
     const { artifactId } = change.artifact;
     const chunks = artifacts.get(artifactId);
@@ -58,14 +58,14 @@ export async function artifactsOf(
 }
 
 /** For the successor of an ended task. `carry` is as in `RunOrigin`. */
-export function carriedChanges(artifacts: Artifacts, carry?: string[]): Change[] {
-  const isCarried = ({ by, artifact }: Change): boolean =>
+export function carriedChanges(artifacts: Artifacts, carry?: string[]): LoggedChange[] {
+  const isCarried = ({ by, artifact }: LoggedChange): boolean =>
     by !== undefined || (carry?.includes(artifact.name) ?? true);
   return [...artifacts.values()].filter((changes) => changes.some(isCarried)).flat();
 }
 
 /** For a live task, whose log can only grow: each artifact that has moved on is written again. */
-export function changesBetween(now: Artifacts, wanted: Artifacts, runId: string): Change[] {
+export function changesBetween(now: Artifacts, wanted: Artifacts, runId: string): LoggedChange[] {
   const withdrawn = [...now].flatMap(([id, [first]]) => (wanted.has(id) ? [] : withdrawal(first!)));
   const restored = [...wanted].flatMap(([id, changes]) =>
     isDeepStrictEqual(changes, now.get(id)) ? [] : changes,
@@ -75,7 +75,7 @@ export function changesBetween(now: Artifacts, wanted: Artifacts, runId: string)
   return [...withdrawn, ...restored].map((change) => ({ ...change, by }));
 }
 
-function withdrawal({ artifact: { artifactId, name, metadata } }: Change): Change {
+function withdrawal({ artifact: { artifactId, name, metadata } }: LoggedChange): LoggedChange {
   const parts = [{ kind: 'text' as const, text: 'Withdrawn: the task was reset.\n' }];
   const artifact = { artifactId, name, parts, metadata: { ...metadata, withdrawn: true } };
   return { kind: 'artifact', artifact, append: false, lastChunk: true, withdraw: true };

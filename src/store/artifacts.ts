@@ -7,7 +7,7 @@ import { keyOf } from './keys';
 import { insertEvent, selectArtifact, upsertArtifact } from './log-queries';
 import { appendChunk, contentOf, resolveParts } from './parts';
 
-export type Change = ArtifactChange<Part | StoredPart>;
+export type LoggedChange = ArtifactChange<Part | StoredPart>;
 type Place = { task_id: string; artifact: string };
 type Owner = Pick<TaskRecord, 'id' | 'caller'>;
 
@@ -22,7 +22,7 @@ export async function writeArtifact(
   db: Db,
   task: Owner,
   seq: number,
-  change: Change,
+  change: LoggedChange,
 ): Promise<LoggedEvent> {
   const place = { task_id: task.id, artifact: keyOf(change.artifact.artifactId) };
   const [existing] = await selectArtifact(db, place);
@@ -70,7 +70,7 @@ async function sizeOf(db: Db, place: Place, fromSeq: number): Promise<number> {
 async function hashOf(
   db: Db,
   caller: string,
-  { parts }: Change['artifact'],
+  { parts }: LoggedChange['artifact'],
 ): Promise<string | null> {
   const [part] = parts;
   if (!part || parts.length > 1) return null;
@@ -80,7 +80,7 @@ async function hashOf(
 }
 
 /** The changes that make up the task's present artifacts, artifact by artifact. */
-async function readChanges(db: Db, taskId: string, key?: string): Promise<Change[]> {
+async function readChanges(db: Db, taskId: string, key?: string): Promise<LoggedChange[]> {
   let query = db
     .selectFrom('artifacts')
     .innerJoin('events', (join) =>
@@ -93,7 +93,7 @@ async function readChanges(db: Db, taskId: string, key?: string): Promise<Change
     .where('artifacts.task_id', '=', taskId);
   if (key !== undefined) query = query.where('artifacts.artifact', '=', key);
   const rows = await query.orderBy('artifacts.first_seq').orderBy('events.seq').execute();
-  return rows.map((row) => JSON.parse(row.body) as Change);
+  return rows.map((row) => JSON.parse(row.body) as LoggedChange);
 }
 
 export async function readArtifacts(db: Db, task: Owner, key?: string): Promise<Artifact[]> {
@@ -189,7 +189,7 @@ async function readIfOnePart(
       .execute();
     if (page.length === 0) return whole && { whole, lastSeq };
     for (const { seq, body } of page) {
-      const chunk = await resolveParts(db, caller, (JSON.parse(body) as Change).artifact);
+      const chunk = await resolveParts(db, caller, (JSON.parse(body) as LoggedChange).artifact);
       if (whole) appendChunk(whole, chunk);
       else whole = chunk;
       if (whole.parts.length > 1) return undefined;

@@ -3,7 +3,7 @@ import type { ResetPoint, WorkflowRun } from '../domain/ports/task-store';
 import { hasEnded, type TaskRecord } from '../domain/task';
 import { countRuns } from './append-conditions';
 import { artifactsAt, artifactsOf, carriedChanges, changesBetween } from './artifact-rewind';
-import type { Change } from './artifacts';
+import type { LoggedChange } from './artifacts';
 import type { Db, Transaction } from './database';
 import { readEvents, writeEvents } from './event-log';
 import { keyOf } from './keys';
@@ -80,7 +80,7 @@ async function openSuccessor(
   transaction: Transaction,
   ended: TaskRecord,
   generation: number,
-  carried: Change[],
+  carried: LoggedChange[],
 ): Promise<TaskRecord> {
   const { db } = transaction;
   const id = randomUUID();

@@ -62,6 +62,7 @@ describe.each([
     await resume();
     expect(await task.read()).toEqual(before);
 
+    await store.tasks.taskOfRun({ workflowId: task.id, runId: 'a later run' });
     await attempt(1, 'a later run');
     expect((await task.read()).artifacts).toMatchObject([{ parts: [{ text: 'On time.' }] }]);
     await store.close();
