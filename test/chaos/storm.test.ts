@@ -47,10 +47,10 @@ test('each kind of task ran, each kind of blow fell, each fault was met, and str
 
 test('no task is lost or stuck, each keeps every promise, and no process ended unasked', () => {
   const { apis, workers } = storm.cluster;
-  expect(storm.faults).toEqual([]);
+  const crashes = [...apis, ...workers].flatMap((it) => it.crashes);
+  expect([...storm.faults, ...crashes]).toEqual([]);
   expect(storm.counts.tasks).toBe(storm.kinds.length);
   expect(storm.counts.tasks).toBeGreaterThanOrEqual(TASKS);
-  expect([...apis, ...workers].flatMap(({ crashes }) => crashes)).toEqual([]);
 });
 
 test("the audit notices each broken promise in a real task's records", () => {
