@@ -1,7 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -9,6 +8,7 @@ import { promisify } from 'node:util';
 import { parse } from 'yaml';
 import { ensureTemporalCli } from '../../src/temporal/embedded';
 import { postgresBin, startPostgres } from '../support/postgres';
+import { steadyPort } from '../support/processes';
 import { callerOf, eventually } from '../support/stack';
 import { composeServices, mountedAt, readImage, ROOT, type Service } from './compose';
 
@@ -123,7 +123,7 @@ export async function startTopology(agentEnv: Variables) {
     const temporal = launch(
       [
         ...[cli, 'server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--log-level', 'error'],
-        ...['--port', String(await freePort())],
+        ...['--port', String(await steadyPort())],
         ...Object.entries<{ value: unknown }[]>(dynamic).flatMap(([name, [first]]) => [
           '--dynamic-config-value',
           `${name}=${JSON.stringify(first!.value)}`,
@@ -147,12 +147,4 @@ export async function startTopology(agentEnv: Variables) {
     await close();
     throw error;
   }
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }
